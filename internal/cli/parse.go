@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/alecthomas/kong"
+)
+
+// standardFlags are the flags of every command.
+type standardFlags struct {
+	Help    answerFlag `help:"Show this help."`
+	Version answerFlag `help:"Show the version."`
+}
+
+// answerFlag asks about the program instead of running it.
+type answerFlag bool
+
+// asked stops the parse before kong complains of missing flags.
+type asked struct{ flag string }
+
+func (a asked) Error() string { return "--" + a.flag }
+
+// BeforeReset is a kong hook.
+func (answerFlag) BeforeReset(path *kong.Path) error { return asked{path.Flag.Name} }
+
+// commandTaker is implemented by options that embed UserCommand.
+type commandTaker interface{ setCommand(words []string) }
+
+// UserCommand, embedded in a flag struct, receives the words after "--".
+type UserCommand struct {
+	Command []string `kong:"-"` // nil if there was no "--"
+}
+
+func (u *UserCommand) setCommand(words []string) { u.Command = words }
+
+// parse fills options from args. It reports whether --help or the like has
+// already answered the call.
+func (c Command) parse(options Options, args []string) (answered bool, err error) {
+	if c.Rewrite != nil {
+		if args, err = c.Rewrite(args); err != nil {
+			return false, err
+		}
+	}
+	if taker, ok := options.(commandTaker); ok {
+		if i := slices.Index(args, "--"); i >= 0 {
+			taker.setCommand(args[i+1:])
+			args = args[:i]
+		}
+	}
+	parser, err := kong.New(options, kong.Name(c.Name), kong.NoDefaultHelp(), kong.Embed(&standardFlags{}),
+		kong.WithHyphenPrefixedParameters(true), kong.KindMapper(reflect.String, kong.MapperFunc(rawString)))
+	if err != nil {
+		return false, err
+	}
+	if _, err = parser.Parse(args); err == nil {
+		return false, nil
+	}
+	if question, ok := asQuestion(err); ok {
+		return true, c.answer(os.Stdout, question, parser.Model)
+	}
+	return false, fmt.Errorf("%w; see %s --help", err, c.Name)
+}
+
+// rawString keeps bytes that are not UTF-8, which kong's own mapper replaces.
+func rawString(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	if err != nil {
+		return err
+	}
+	target.SetString(fmt.Sprint(token.Value))
+	return nil
+}

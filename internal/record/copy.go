@@ -1,0 +1,20 @@
+package record
+
+import "io"
+
+// Each calls use with every block of src. A block is valid only during the call.
+func Each(src Source, use func(Block) error) error {
+	var buf []byte
+	for {
+		block, err := src.Next(buf)
+		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := use(block); err != nil {
+			return err
+		}
+		buf = block.Data
+	}
+}
