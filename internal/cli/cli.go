@@ -19,9 +19,10 @@ type Command struct {
 	Name        string
 	Summary     string   // one line, without a full stop
 	Usage       []string // each form, without the program's name
-	Description string   // paragraphs, separated by blank lines
+	Description string   // paragraphs, separated by blank lines; an indented one is kept verbatim
 	Examples    []Example
 	Statuses    []ExitStatus // nil means the statuses that all filters share
+	OtherFlags  []Flag       // flags that kong does not see, since Rewrite takes them
 
 	// Rewrite, if set, may change the arguments before they are parsed.
 	Rewrite func(args []string) ([]string, error)

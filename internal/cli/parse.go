@@ -1,17 +1,19 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
 
 // standardFlags are the flags of every command.
 type standardFlags struct {
-	Help    answerFlag `help:"Show this help."`
+	Help    answerFlag `help:"Show this help. --help=man, =bash, =zsh and =fish write the manual page and completions."`
 	Version answerFlag `help:"Show the version."`
 }
 
@@ -39,6 +41,13 @@ func (u *UserCommand) setCommand(words []string) { u.Command = words }
 // parse fills options from args. It reports whether --help or the like has
 // already answered the call.
 func (c Command) parse(options Options, args []string) (answered bool, err error) {
+	parser, err := c.newParser(options)
+	if err != nil {
+		return false, err
+	}
+	if len(args) == 1 && strings.HasPrefix(args[0], "--help=") {
+		return true, c.answer(os.Stdout, args[0], parser.Model)
+	}
 	if c.Rewrite != nil {
 		if args, err = c.Rewrite(args); err != nil {
 			return false, err
@@ -50,18 +59,26 @@ func (c Command) parse(options Options, args []string) (answered bool, err error
 			args = args[:i]
 		}
 	}
-	parser, err := kong.New(options, kong.Name(c.Name), kong.NoDefaultHelp(), kong.Embed(&standardFlags{}),
-		kong.WithHyphenPrefixedParameters(true), kong.KindMapper(reflect.String, kong.MapperFunc(rawString)))
-	if err != nil {
-		return false, err
-	}
 	if _, err = parser.Parse(args); err == nil {
 		return false, nil
 	}
-	if question, ok := asQuestion(err); ok {
-		return true, c.answer(os.Stdout, question, parser.Model)
+	if question, ok := errors.AsType[asked](err); ok {
+		return true, c.answer(os.Stdout, question.Error(), parser.Model)
 	}
 	return false, fmt.Errorf("%w; see %s --help", err, c.Name)
+}
+
+func (c Command) newParser(options Options) (*kong.Kong, error) {
+	parser, err := kong.New(options, kong.Name(c.Name), kong.NoDefaultHelp(), kong.Embed(&standardFlags{}),
+		kong.WithHyphenPrefixedParameters(true), kong.KindMapper(reflect.String, kong.MapperFunc(rawString)))
+	if err != nil {
+		return nil, err
+	}
+	// -h asks for help unless the command has given it sort's meaning.
+	if flags := parser.Model.Flags; !slices.ContainsFunc(flags, func(flag *kong.Flag) bool { return flag.Short == 'h' }) {
+		flags[slices.IndexFunc(flags, func(flag *kong.Flag) bool { return flag.Name == "help" })].Short = 'h'
+	}
+	return parser, nil
 }
 
 // rawString keeps bytes that are not UTF-8, which kong's own mapper replaces.
