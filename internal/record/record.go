@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"io"
 )
 
 // Framing says how records follow each other in a block.
@@ -36,6 +37,25 @@ func (f Framing) Len(data []byte) int {
 		return keyEnd + 4 + int(binary.BigEndian.Uint32(data[keyEnd:]))
 	}
 	return bytes.IndexByte(data, f.Terminator()) + 1
+}
+
+// Split fills records with the first records of a block's data, framing included.
+// It returns how many it found, and the data after them.
+func (f Framing) Split(data []byte, records [][]byte) (n int, rest []byte) {
+	at := 0
+	if f == Pairs {
+		for ; n < len(records) && at < len(data); n++ {
+			end := at + 4 + int(binary.BigEndian.Uint32(data[at:at+4]))
+			end += 4 + int(binary.BigEndian.Uint32(data[end:end+4]))
+			records[n], at = data[at:end], end
+		}
+		return n, data[at:]
+	}
+	for terminator := f.Terminator(); n < len(records) && at < len(data); n++ {
+		end := at + bytes.IndexByte(data[at:], terminator) + 1
+		records[n], at = data[at:end], end
+	}
+	return n, data[at:]
 }
 
 // CutPair splits the first pair off a block's data.
@@ -109,3 +129,6 @@ type SourceFunc func(buf []byte) (Block, error)
 
 // Next calls f.
 func (f SourceFunc) Next(buf []byte) (Block, error) { return f(buf) }
+
+// An Opener opens one input when its turn comes, so that many inputs need few descriptors.
+type Opener func() (Source, io.Closer, error)

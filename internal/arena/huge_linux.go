@@ -1,0 +1,7 @@
+package arena
+
+import "golang.org/x/sys/unix"
+
+func adviseHugePages(memory []byte) {
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // only advice: small pages work too
+}
