@@ -1,0 +1,87 @@
+package key
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+// In an encoded string, 0 is the end, and the bytes 0 and 1 are written 1 1 and 1 2.
+const (
+	endByte    = 0
+	escapeByte = 1
+)
+
+// AppendBytes appends b in a form that keeps byte order and is the prefix of no other.
+func AppendBytes(dst, b []byte) []byte { return appendString(dst, b, false) }
+
+// appendString is AppendBytes, in upper case if fold is set.
+func appendString(dst, b []byte, fold bool) []byte {
+	// Whole words are copied, reading past the end of b where its array allows.
+	dst = slices.Grow(dst, len(b)+8)
+	for len(b) > 0 && cap(b) >= 8 {
+		n := min(len(b), 8)
+		word := binary.LittleEndian.Uint64(b[:8])
+		if below(word, escapeByte+1)<<(64-8*uint(n)) != 0 {
+			break
+		}
+		if fold {
+			word = upperWord(word)
+		}
+		binary.LittleEndian.PutUint64(dst[len(dst):len(dst)+8], word)
+		dst, b = dst[:len(dst)+n], b[n:]
+	}
+	for _, c := range b {
+		if c <= escapeByte {
+			dst, c = append(dst, escapeByte), c+1
+		} else if fold {
+			c = upper(c)
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, endByte)
+}
+
+func upper(c byte) byte {
+	if c-'a' < 26 {
+		return c - 0x20
+	}
+	return c
+}
+
+// upperWord is upper for eight bytes at once.
+func upperWord(word uint64) uint64 {
+	ascii := word &^ highBits
+	fromA, pastZ := ascii+lowBits*(0x80-'a'), ascii+lowBits*(0x7f-'z')
+	return word ^ (fromA&^pastZ&^word&highBits)>>2
+}
+
+// CutBytes undoes AppendBytes on the start of encoded. The result is a part of
+// encoded, unless it holds a byte 0 or 1.
+func CutBytes(encoded []byte) (b, rest []byte) {
+	end := bytes.IndexByte(encoded, endByte)
+	b, rest = encoded[:end], encoded[end+1:]
+	if bytes.IndexByte(b, escapeByte) < 0 {
+		return b, rest
+	}
+	plain := make([]byte, 0, len(b))
+	for i := 0; i < len(b); i++ {
+		c := b[i]
+		if c == escapeByte {
+			i++
+			c = b[i] - 1
+		}
+		plain = append(plain, c)
+	}
+	return plain, rest
+}
+
+// Invert reverses the order of an encoded key, in place.
+func Invert(encoded []byte) {
+	for ; len(encoded) >= 8; encoded = encoded[8:] {
+		binary.LittleEndian.PutUint64(encoded, ^binary.LittleEndian.Uint64(encoded))
+	}
+	for i := range encoded {
+		encoded[i] = ^encoded[i]
+	}
+}
