@@ -1,0 +1,73 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"pipemr/internal/record"
+	"pipemr/internal/writable"
+)
+
+func inKey(err error) error { return fmt.Errorf("in the key, %w", err) }
+
+func inValue(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("in the value, %w", err)
+}
+
+// checkLine reports whether a line just written, with its end, would be read back
+// as a key and a value of these lengths.
+func (c *Converter) checkLine(line []byte, keyLen, valueLen int) error {
+	side := func(at int) string {
+		if at < keyLen {
+			return "key"
+		}
+		return "value"
+	}
+	body := line[:len(line)-len(c.lineEnd)]
+	if at := bytes.Index(line, c.lineEnd); at < len(body) {
+		return fmt.Errorf("the %s holds %s, which would end its line", side(at), describe(c.lineEnd))
+	}
+	if c.to.CR {
+		if at := bytes.IndexByte(body, '\r'); at >= 0 {
+			return fmt.Errorf("the %s holds a carriage return, which would end its line", side(at))
+		}
+	}
+	if !c.shape.key || !c.shape.value {
+		return nil
+	}
+	switch key, value := cutFields(body, c.sep, c.to.KeyFields()); {
+	case len(key) < keyLen:
+		return fmt.Errorf("the key holds %s, which would end it", describe(c.sep))
+	case len(value) != valueLen:
+		return fmt.Errorf("the key has fewer than %d fields, so the value would join it", c.to.KeyFields())
+	}
+	return nil
+}
+
+func describe(mark []byte) string {
+	switch string(mark) {
+	case "\n":
+		return "a newline"
+	case "\t":
+		return "a tab"
+	}
+	return fmt.Sprintf("%q", mark)
+}
+
+// refusal adds the place and a way out to the reason why a record cannot be converted.
+func (c *Converter) refusal(at record.Position, cause error) error {
+	cure := "convert to jsonl, which holds anything"
+	if loss, ok := errors.AsType[*writable.LossError](cause); ok {
+		switch {
+		case c.to.Name.IsLines():
+			cure += fmt.Sprintf(", or to %v,render for Hadoop's rendering", c.to.Name)
+		case loss.To == writable.Bytes:
+			cure += ", or keep whole items with the options key=typed,value=typed"
+		}
+	}
+	return fmt.Errorf("%v: %w; %s", at, cause, cure)
+}

@@ -1,0 +1,2 @@
+// Package seqfile reads and writes Hadoop's SequenceFiles, version 6.
+package seqfile

@@ -1,0 +1,71 @@
+package writable
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// Hash is Hadoop's hashCode of a key.
+func (k Kind) Hash(payload []byte) int32 {
+	switch k {
+	case Text, Bytes, Typed:
+		return HashBytes(1, payload)
+	case Bool:
+		if payload[0] == 0 {
+			return 1
+		}
+		return 0
+	case Float, Double:
+		return int32(k.realBits(k.Real(payload)))
+	case Null:
+		return 0
+	}
+	return int32(k.Integer(payload))
+}
+
+// HashBytes continues the hash h = 31*h + b over b, whose bytes are signed.
+func HashBytes(h int32, b []byte) int32 {
+	// Eight steps at once: neighbouring lanes of a word are folded in three
+	// multiplications, on bytes made unsigned by adding 128 to each.
+	const (
+		p2, p4 = 31 * 31, 31 * 31 * 31 * 31
+		p8     = p4 * p4 % (1 << 32)
+		bias   = 128 * (p4*p4 - 1) / 30 % (1 << 32)
+	)
+	sum := uint32(h)
+	for ; len(b) >= 8; b = b[8:] {
+		w := binary.LittleEndian.Uint64(b) ^ 0x8080808080808080
+		w = w&0x00ff00ff00ff00ff*31 + w>>8&0x00ff00ff00ff00ff
+		w = w&0x0000ffff0000ffff*p2 + w>>16&0x0000ffff0000ffff
+		sum = sum*p8 + uint32(w)*p4 + uint32(w>>32) - bias
+	}
+	for _, c := range b {
+		sum = 31*sum + uint32(int8(c))
+	}
+	return int32(sum)
+}
+
+// BytewiseOrder reports whether Hadoop orders keys of this kind by their payload's bytes.
+func (k Kind) BytewiseOrder() bool { return k.IsBare() || k == Typed || k == Null }
+
+// AppendOrder appends bytes that compare as Hadoop compares the keys: the payload
+// if BytewiseOrder, else eight bytes.
+func (k Kind) AppendOrder(dst, payload []byte) []byte {
+	const sign = 1 << 63
+	var order uint64
+	switch {
+	case k.BytewiseOrder():
+		return append(dst, payload...)
+	case k == Bool:
+		order = uint64(min(payload[0], 1))
+	case k.IsInteger():
+		order = uint64(k.Integer(payload)) ^ sign
+	default: // as Java's compare: -0.0 before 0.0, and NaN last
+		if x := k.Real(payload); math.Signbit(x) && !math.IsNaN(x) {
+			order = ^Double.realBits(x)
+		} else {
+			order = Double.realBits(x) | sign
+		}
+	}
+	return binary.BigEndian.AppendUint64(dst, order)
+}
