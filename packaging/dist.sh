@@ -4,7 +4,7 @@
 set -eu
 
 platforms=${PLATFORMS:-linux-amd64 linux-arm64 darwin-amd64 darwin-arm64}
-nfpm=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.1
+nfpm=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.46.0
 
 rm -rf dist build/dist
 mkdir -p dist

@@ -2,6 +2,7 @@ package hadoopfs
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/md5"
 	"encoding/binary"
 	"errors"
@@ -10,6 +11,10 @@ import (
 	"io"
 	"os"
 	"syscall"
+
+	"pipemr/internal/compress"
+	"pipemr/internal/format"
+	"pipemr/internal/record"
 )
 
 // read opens a file for use.
@@ -36,6 +41,44 @@ func copyBytes(w io.Writer, r io.Reader) error {
 
 func (c *call) cat(patterns []string) {
 	c.each(patterns, func(e entry) error { return e.writeTo(c.Stdout) })
+}
+
+// text is cat that decodes: SequenceFiles and gzip by their first bytes, and other codecs by extension.
+func (c *call) text(patterns []string) {
+	c.each(patterns, func(e entry) error {
+		return e.read(func(file *os.File) error {
+			stream := bufio.NewReader(file)
+			start, _ := stream.Peek(4) // an error comes again when we read on
+			codec := compress.ForPath(e.name)
+			if bytes.HasPrefix(start, []byte("\x1f\x8b")) {
+				codec = compress.ByName("gzip")
+			}
+			switch {
+			case len(start) == 4 && bytes.HasPrefix(start, []byte("SEQ")) && start[3] < '\t': // a version, not text
+				return renderPairs(c.Stdout, stream, e.String())
+			case codec == nil:
+				return copyBytes(c.Stdout, stream)
+			}
+			unpacked, err := codec.NewReader(stream)
+			if err != nil {
+				return e.blame(err)
+			}
+			defer unpacked.Close()
+			return e.blame(copyBytes(c.Stdout, unpacked))
+		})
+	})
+}
+
+func renderPairs(w io.Writer, sequenceFile io.Reader, name string) error {
+	source, from, err := format.NewSource(sequenceFile, record.Position{Name: name, Record: 1, Binary: true}, format.Spec{Name: format.Seq}, 0)
+	if err != nil {
+		return err
+	}
+	lines := format.NewWriter(w, from, format.Spec{Trailing: true, Render: true})
+	if err := record.Each(source, lines.WriteBlock); err != nil {
+		return err
+	}
+	return lines.Close()
 }
 
 func (c *call) tail(patterns []string) {

@@ -58,6 +58,7 @@ var subcommands = []subcommand{
 	{"rmr", "-f -skipTrash", "PATH...", 1, many, (*call).rmr},
 	{"tail", "", "PATH", 1, 1, (*call).tail},
 	{"test", "-d -e -f -s -z -r -w", "PATH", 1, 1, (*call).test},
+	{"text", "-ignoreCrc", "PATH...", 1, many, (*call).text},
 	{"touchz", "", "PATH...", 1, many, (*call).touchz},
 }
 
