@@ -1,10 +1,17 @@
 package record
 
-import "io"
+import (
+	"io"
+	"sync"
+)
+
+var buffers = sync.Pool{New: func() any { return new([BlockSize]byte) }}
 
 // Each calls use with every block of src. A block is valid only during the call.
 func Each(src Source, use func(Block) error) error {
-	var buf []byte
+	pooled := buffers.Get().(*[BlockSize]byte)
+	defer buffers.Put(pooled)
+	buf := pooled[:0]
 	for {
 		block, err := src.Next(buf)
 		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end

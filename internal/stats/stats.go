@@ -34,6 +34,17 @@ type Report struct {
 	Error string `json:"error,omitempty"`
 }
 
+// Count adds to one of the program's counters.
+func (r *Report) Count(group, name string, amount int64) {
+	if r.Counters == nil {
+		r.Counters = map[string]map[string]int64{}
+	}
+	if r.Counters[group] == nil {
+		r.Counters[group] = map[string]int64{}
+	}
+	r.Counters[group][name] += amount
+}
+
 // Group is one key and its number of records.
 type Group struct {
 	Key     string `json:"key"` // shortened, and quoted as in Go, since keys are bytes

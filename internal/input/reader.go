@@ -1,0 +1,237 @@
+package input
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"pipemr/internal/compress"
+	"pipemr/internal/format"
+	"pipemr/internal/pipe"
+	"pipemr/internal/progress"
+	"pipemr/internal/record"
+	"pipemr/internal/scratch"
+)
+
+// Options says how to read.
+type Options struct {
+	Format    format.Spec
+	MaxRecord int // 0 is record.DefaultMax
+
+	// Clean reads text as people save it: it drops a byte order mark, decodes
+	// UTF-16 that has one, and turns CRLF into LF. Binary forms are not affected.
+	Clean bool
+}
+
+// Split is a file, or a part of one.
+type Split struct {
+	File  File
+	Range *Range // nil is all of it
+}
+
+func (s Split) String() string {
+	if s.Range == nil {
+		return s.File.Name()
+	}
+	return fmt.Sprintf("%s, bytes %d-%d", s.File.Name(), s.Range.Start, s.Range.end())
+}
+
+// Reader is an open Split. It is a record.Source.
+type Reader struct {
+	Format format.Spec // of its blocks, with the kinds that a SequenceFile declares
+
+	file     *os.File
+	unpacker io.Closer     // nil unless the file is compressed
+	raw      record.Source // the blocks before CRLF is cleaned
+	text     *textWatch    // nil unless it is lines that end in LF
+	plain    bool          // offsets in the stream are offsets in a regular file
+	verbatim bool          // the last block is the file's bytes
+}
+
+// Open opens a split, unpacking it if its extension names a codec.
+func Open(split Split, options Options) (*Reader, error) {
+	r, err := openFile(split.File)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.start(split, options); err != nil {
+		_ = r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func openFile(file File) (r *Reader, err error) {
+	r = &Reader{file: os.Stdin, plain: file.Regular}
+	if file.Path != Stdin {
+		if r.file, err = os.Open(file.Path); err != nil {
+			return nil, openError(file.Path, err)
+		}
+	}
+	if !file.Regular {
+		pipe.Enlarge(r.file)
+		if term.IsTerminal(int(r.file.Fd())) {
+			progress.End() // someone is typing
+		}
+	}
+	return r, nil
+}
+
+// decode returns the file's bytes from its first record on, and that record's offset.
+func (r *Reader) decode(name string, options Options) (stream io.Reader, offset int64, err error) {
+	stream = stored{r.file, name}
+	if codec := compress.ForPath(name); codec != nil {
+		unpacked, err := codec.NewReader(stream)
+		if err != nil {
+			return nil, 0, nameError(name, err)
+		}
+		stream, r.unpacker, r.plain = named{unpacked, name}, unpacked, false
+	}
+	if options.Clean && isText(options.Format) {
+		var decoded bool
+		stream, offset, decoded, err = dropMark(stream)
+		r.plain = r.plain && !decoded
+	}
+	return stream, offset, err
+}
+
+func (r *Reader) start(split Split, options Options) error {
+	name, spec := split.File.Name(), options.Format
+	stream, offset, err := r.decode(name, options)
+	if err != nil {
+		return err
+	}
+	at := record.Position{Name: name, Offset: offset, Record: 1}
+	if spec.Name == format.Seq && split.Range != nil {
+		return r.startSeqRange(*split.Range, at, options)
+	}
+	if split.Range != nil {
+		if stream, at, err = r.clip(stream, at, *split.Range, spec); err != nil {
+			return err
+		}
+	}
+	if spec.Framing() == record.Lines {
+		r.text = &textWatch{stream: stream, name: name, offset: at.Offset, clean: options.Clean && !spec.CR,
+			sawLF: at.Record != 1, limit: int64(cmp.Or(options.MaxRecord, record.DefaultMax))}
+		stream = r.text
+	}
+	r.raw, r.Format, err = format.NewSource(stream, at, spec, options.MaxRecord)
+	return err
+}
+
+// clip narrows stream, which is at its first record, to the records of part.
+func (r *Reader) clip(stream io.Reader, at record.Position, part Range, spec format.Spec) (io.Reader, record.Position, error) {
+	ends, ok := endsOf(spec)
+	if !ok && !part.Exact {
+		return nil, at, fmt.Errorf("%s: records of the form %v cannot be found from the middle of a file; read it whole", at.Name, spec)
+	}
+	if target := part.Start - ends.slack(); r.plain && target > at.Offset {
+		if _, err := r.file.Seek(target, io.SeekStart); err != nil {
+			return nil, at, nameError(at.Name, err)
+		}
+		stream, at.Offset = stored{r.file, at.Name}, target
+	}
+	if part.Start > 0 {
+		at.Record = 0
+	}
+	var err error
+	stream, at.Offset, err = ends.clip(bufio.NewReader(stream), at.Offset, part)
+	return stream, at, err
+}
+
+func (r *Reader) startSeqRange(Range, record.Position, Options) error {
+	return errors.New("a SequenceFile is read whole")
+}
+
+func isText(spec format.Spec) bool {
+	return spec.Name != format.RawBytes && spec.Name != format.TypedBytes && spec.Name != format.Seq
+}
+
+// endsOf tells how the records of a form end, and whether such an end can be found
+// from any offset.
+func endsOf(spec format.Spec) (ends lineEnds, findable bool) {
+	switch ends = (lineEnds{mark: []byte("\n")}); {
+	case !isText(spec) || spec.Name == format.XML:
+		return ends, false
+	case spec.Delimiter != "":
+		ends.mark = []byte(spec.Delimiter)
+	case spec.Nul:
+		ends.mark = []byte{0}
+	default:
+		ends.loneCR = spec.CR
+	}
+	return ends, ends.findable()
+}
+
+// Next implements record.Source.
+func (r *Reader) Next(buf []byte) (record.Block, error) {
+	block, err := r.raw.Next(buf)
+	if err != nil {
+		return block, err
+	}
+	r.verbatim = r.plain && r.text != nil && !r.text.sawCR && r.Format.SkipLonger == 0 &&
+		block.Start.Offset+int64(len(block.Data)) <= r.text.offset
+	return r.cleaned(block), nil
+}
+
+func (r *Reader) cleaned(block record.Block) record.Block {
+	if r.text != nil && r.text.clean && r.text.sawCR {
+		block.Data = dropCRs(block.Data)
+	}
+	return block
+}
+
+// Verbatim returns the file that holds the last block, byte for byte, at its
+// Start.Offset; or nil.
+func (r *Reader) Verbatim() *os.File {
+	if !r.verbatim {
+		return nil
+	}
+	return r.file
+}
+
+// Close closes the file, unless it is standard input.
+func (r *Reader) Close() error {
+	if r.unpacker != nil {
+		_ = r.unpacker.Close() // it only stops work; errors come from Read
+	}
+	if r.file == os.Stdin {
+		return nil
+	}
+	return r.file.Close()
+}
+
+// stored reads a file as it is stored, which is what the progress bar measures.
+type stored struct {
+	file *os.File
+	name string
+}
+
+func (s stored) Read(p []byte) (int, error) {
+	n, err := named{s.file, s.name}.Read(p)
+	progress.Advance(n)
+	return n, err
+}
+
+// named puts a file's name in the errors of a stream.
+type named struct {
+	stream io.Reader
+	name   string
+}
+
+func (s named) Read(p []byte) (int, error) {
+	n, err := s.stream.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		err = nameError(s.name, err)
+	}
+	return n, err
+}
+
+func nameError(name string, err error) error {
+	return fmt.Errorf("read %s: %w", name, scratch.Cause(err))
+}

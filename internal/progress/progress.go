@@ -1,0 +1,136 @@
+// Package progress draws a filter's progress bar. It appears only on a terminal
+// and after a second, and of all the processes on one terminal only one draws.
+//
+// A process has one stderr and so one bar; the state is global for that reason.
+package progress
+
+import (
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/sys/unix"
+
+	"pipemr/internal/cleanup"
+)
+
+const (
+	delay   = time.Second
+	refresh = 200 * time.Millisecond
+)
+
+var (
+	expected, advanced atomic.Int64
+	ended              atomic.Bool
+
+	mu    sync.Mutex // guards shown, and keeps writes to Stderr whole
+	shown *display
+)
+
+// Expect adds to the number of input bytes that the work will take.
+func Expect(bytes int64) { expected.Add(bytes) }
+
+// Advance counts input bytes as read.
+func Advance(bytes int) { advanced.Add(int64(bytes)) }
+
+// Stderr is standard error. What is written to it appears above the bar.
+var Stderr io.Writer = stderr{}
+
+type stderr struct{}
+
+func (stderr) Write(p []byte) (int, error) {
+	mu.Lock()
+	defer mu.Unlock()
+	if shown != nil {
+		return shown.container.Write(p)
+	}
+	return os.Stderr.Write(p)
+}
+
+// Begin arranges for a bar with this label. End must follow.
+func Begin(label string) {
+	if !inForeground() || os.Getenv("TERM") == "dumb" {
+		return
+	}
+	cleanup.Add(End)
+	began := time.Now()
+	time.AfterFunc(delay, func() {
+		for ; !ended.Load(); time.Sleep(refresh) {
+			update(label, began)
+		}
+	})
+}
+
+// End removes the bar for good: the work is done, or the terminal is needed for data.
+func End() {
+	if !ended.Swap(true) && inForeground() {
+		mu.Lock()
+		defer mu.Unlock()
+		hide()
+	}
+}
+
+func update(label string, began time.Time) {
+	mu.Lock()
+	defer mu.Unlock()
+	switch {
+	case ended.Load():
+	case !inForeground():
+		hide()
+	case shown != nil:
+		shown.bar.SetCurrent(advanced.Load())
+	case advanced.Load() > 0 && lockTerminal(unix.F_WRLCK):
+		shown = newDisplay(label, began)
+	}
+}
+
+func hide() {
+	if shown != nil {
+		shown.bar.Abort(true)
+		shown.container.Wait()
+		shown = nil
+		lockTerminal(unix.F_UNLCK)
+	}
+}
+
+// inForeground reports whether stderr is our terminal, and our job has it.
+func inForeground() bool {
+	group, err := unix.IoctlGetInt(unix.Stderr, unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp()
+}
+
+func lockTerminal(kind int16) bool {
+	return unix.FcntlFlock(uintptr(unix.Stderr), unix.F_SETLK, &unix.Flock_t{Type: kind}) == nil
+}
+
+type display struct {
+	container *mpb.Progress
+	bar       *mpb.Bar
+}
+
+// newDisplay shows a bar if the size of the input is known, and else a spinner.
+func newDisplay(label string, began time.Time) *display {
+	container := mpb.New(mpb.WithOutput(os.Stderr), mpb.WithRefreshRate(refresh), mpb.WithWidth(40))
+	var style mpb.BarFillerBuilder = mpb.SpinnerStyle("|", "/", "-", `\`).PositionLeft()
+	total, width := expected.Load(), 1
+	details := []decor.Decorator{
+		decor.CurrentKibiByte(" % .1f"),
+		decor.NewAverageSpeed(decor.SizeB1024(0), "  % .1f", began),
+	}
+	if total >= advanced.Load() {
+		style, width = mpb.BarStyle(), 30
+		details = append(details, decor.NewPercentage("  %d"), decor.Name("  "), decor.NewAverageETA(decor.ET_STYLE_GO, began, nil), decor.Name(" left"))
+	} else {
+		total = 0
+	}
+	// A bar that is made with a total would complete when the input is read,
+	// though the work goes on.
+	bar := container.New(0, style, mpb.BarWidth(width), mpb.PrependDecorators(decor.Name(label)), mpb.AppendDecorators(details...))
+	bar.SetTotal(total, false)
+	bar.SetCurrent(advanced.Load())
+	return &display{container, bar}
+}
