@@ -28,7 +28,8 @@ remove() {
 copy() {
 	from=$1 to=$2
 	shift 2
-	(cd "$from" && find "$@" -name __pycache__ -prune -o ! -type d ! -name '.*' -print) | while read -r file; do
+	files=$(cd "$from" && find "$@" -name __pycache__ -prune -o ! -type d ! -name '.*' -print)
+	printf '%s\n' "$files" | while read -r file; do
 		mkdir -p "$to/$(dirname "$file")"
 		if [ -L "$from/$file" ]; then
 			ln -sfn "$(readlink "$from/$file")" "$to/$file"
