@@ -9,10 +9,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"pipemr/internal/record"
 )
 
-// Turn is a task's place in the sequence. It lasts until the task returns.
+// Turn is a task's place in the sequence. It lasts until the task returns. The
+// zero Turn is that of an only task.
 type Turn struct {
 	previous <-chan struct{} // closed when all earlier tasks have returned
 	failure  *atomic.Pointer[error]
@@ -24,6 +27,9 @@ var errAbandoned = errors.New("an earlier task failed")
 // Wait blocks until all earlier tasks have returned. If one of them failed it
 // returns an error, which the task should return without delivering anything.
 func (t Turn) Wait() error {
+	if t.previous == nil {
+		return nil
+	}
 	if <-t.previous; t.failure.Load() != nil {
 		return errAbandoned
 	}
@@ -93,6 +99,26 @@ func Each[T any](workers int, tasks []T, work func(worker int, task T, turn Turn
 		task, tasks = tasks[0], tasks[1:]
 		return task, nil
 	}, work)
+}
+
+// Any calls work for each task in no particular order, and returns the first error.
+func Any[T any](workers int, tasks []T, work func(worker int, task T) error) error {
+	var (
+		next  atomic.Int64
+		group errgroup.Group
+	)
+	for worker := range min(workers, len(tasks)) {
+		group.Go(func() error {
+			for i := int(next.Add(1)) - 1; i < len(tasks); i = int(next.Add(1)) - 1 {
+				if err := work(worker, tasks[i]); err != nil {
+					next.Store(int64(len(tasks)))
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 // Blocks is Run over the blocks of src. A block is valid only during work.

@@ -58,6 +58,17 @@ func (f Framing) Split(data []byte, records [][]byte) (n int, rest []byte) {
 	return n, data[at:]
 }
 
+// CutKeyed splits the first record off a block's data, and returns the part of it
+// that keys are taken from: a line without its terminator, or a pair's key.
+func (f Framing) CutKeyed(data []byte) (lineOrKey, rest []byte) {
+	if f == Pairs {
+		lineOrKey, _, rest = CutPair(data)
+		return lineOrKey, rest
+	}
+	end := bytes.IndexByte(data, f.Terminator())
+	return data[:end], data[end+1:]
+}
+
 // CutPair splits the first pair off a block's data.
 func CutPair(data []byte) (key, value, rest []byte) {
 	keyEnd := 4 + int(binary.BigEndian.Uint32(data))

@@ -1,0 +1,71 @@
+package sorter
+
+import (
+	"sync"
+
+	"pipemr/internal/arena"
+	"pipemr/internal/limits"
+)
+
+// buffer holds the items of one run in one arena: their bytes grow from the
+// bottom and their entries from the top, and room for a second array of entries
+// is kept between them. So any mix of record sizes fills it without passing its limit.
+type buffer struct {
+	memory  *arena.Arena
+	entries []entry // the same memory
+
+	mu          sync.Mutex
+	dataSize    int
+	entriesUsed int
+}
+
+// maxBuffer is what an entry's offset can reach.
+const maxBuffer = 4*limits.GiB - 4*limits.MiB
+
+func newBuffer(size int) (*buffer, error) {
+	for size = min(size, maxBuffer); ; size /= 2 {
+		memory, err := arena.NewWithMargins(size/entrySize*entrySize, 2*limits.MiB)
+		if err == nil {
+			return &buffer{memory: memory, entries: arena.View[entry](memory.Bytes)}, nil
+		}
+		if size < minMemory { // else try less, as ulimit -v may demand
+			return nil, err
+		}
+	}
+}
+
+// slack lets prefixOf read past the last item without touching an entry.
+const slack = 8
+
+func (b *buffer) capacity() int { return len(b.memory.Bytes) - slack }
+func (b *buffer) room() int     { return b.capacity() - b.dataSize - 2*entrySize*b.entriesUsed }
+
+// add copies a batch in if there is room. Several goroutines may add at once.
+func (b *buffer) add(items batch) bool {
+	b.mu.Lock()
+	fits := items.footprint() <= b.room()
+	offset, entries := b.dataSize, b.entries[:len(b.entries)-b.entriesUsed]
+	if fits {
+		b.dataSize += len(items.data)
+		b.entriesUsed += len(items.entries)
+	}
+	b.mu.Unlock()
+	if !fits {
+		return false
+	}
+	copy(b.memory.Bytes[offset:], items.data)
+	entries = entries[len(entries)-len(items.entries):]
+	for i, e := range items.entries {
+		e.offset += uint32(offset)
+		entries[i] = e
+	}
+	return true
+}
+
+func (b *buffer) contents() span {
+	top := len(b.entries) - b.entriesUsed
+	return span{data: b.memory.Bytes[:b.dataSize], entries: b.entries[top:], spare: b.entries[top-b.entriesUsed : top]}
+}
+
+func (b *buffer) reset() { b.dataSize, b.entriesUsed = 0, 0 }
+func (b *buffer) free()  { b.memory.Free() }

@@ -1,0 +1,225 @@
+package sorter
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// span is a set of items that agree in their first depth bytes, and whose entries
+// cache the bytes from there.
+type span struct {
+	data    []byte
+	entries []entry
+	spare   []entry // as long as entries, and free to overwrite
+	depth   int
+}
+
+// digit picks the bits of a prefix that one pass distributes by: the highest ones
+// in which the prefixes differ, from up to three stretches. Text varies in only
+// some bits of each byte, and skipping the others saves a third of the passes.
+type digit struct {
+	shift0, shift1, shift2 uint8
+	mask0, mask1, mask2    uint64
+}
+
+const (
+	maxDigitBits = 11
+	// insertionLimit is the size below which a pass costs more than it saves.
+	insertionLimit = 24
+)
+
+func newDigit(differing uint64, width int) (d digit, buckets int) {
+	var lows, sizes [3]int
+	total := 0
+	for i := 0; i < 3 && differing != 0 && total < width; i++ {
+		high := bits.Len64(differing)
+		sizes[i] = min(bits.LeadingZeros64(^(differing << (64 - high))), width-total)
+		lows[i] = high - sizes[i]
+		differing &= 1<<lows[i] - 1
+		total += sizes[i]
+	}
+	place := func(i, below int) (uint8, uint64) { return uint8(lows[i] - below), (1<<sizes[i] - 1) << below }
+	d.shift0, d.mask0 = place(0, sizes[1]+sizes[2])
+	d.shift1, d.mask1 = place(1, sizes[2])
+	d.shift2, d.mask2 = place(2, 0)
+	return d, 1 << total
+}
+
+// count adds the number of entries with each digit to sizes.
+func (d digit) count(entries []entry, sizes []uint32) {
+	s0, s1, s2, m0, m1, m2 := d.shift0&63, d.shift1&63, d.shift2&63, d.mask0, d.mask1, d.mask2
+	for i := range entries {
+		p := entries[i].prefix
+		sizes[p>>s0&m0|p>>s1&m1|p>>s2&m2]++
+	}
+}
+
+// scatter moves each entry to the next place for its digit.
+func (d digit) scatter(dst, entries []entry, next []uint32) {
+	s0, s1, s2, m0, m1, m2 := d.shift0&63, d.shift1&63, d.shift2&63, d.mask0, d.mask1, d.mask2
+	for _, e := range entries {
+		place := &next[e.prefix>>s0&m0|e.prefix>>s1&m1|e.prefix>>s2&m2]
+		dst[*place] = e
+		*place++
+	}
+}
+
+// differingBits has a 1 where the prefixes do not all equal model.
+func differingBits(entries []entry, model uint64) (differing uint64) {
+	for i := range entries {
+		differing |= entries[i].prefix ^ model
+	}
+	return differing
+}
+
+// sharedBytes is how many bytes from depth all the items share with model, up to its length.
+func sharedBytes(data []byte, entries []entry, depth int, model []byte) int {
+	for _, e := range entries {
+		if own := e.bytes(data)[depth:]; !bytes.HasPrefix(own, model) {
+			if model = model[:commonPrefix(own, model)]; len(model) == 0 {
+				break
+			}
+		}
+	}
+	return len(model)
+}
+
+func commonPrefix(a, b []byte) int {
+	n, limit := 0, min(len(a), len(b))
+	for ; n+8 <= limit; n += 8 {
+		if x := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); x != 0 {
+			return n + bits.TrailingZeros64(x)/8
+		}
+	}
+	for n < limit && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// descend moves a span whose prefixes are all equal to the depth at which they
+// differ. It returns the differing bits, or 0 if the items are all equal.
+//
+// Shared bytes are skipped in windows that double, so that a long common prefix
+// takes few passes and a short one wastes little.
+func (s *span) descend(crew crew) (differing uint64) {
+	for window := 64; continues(s.entries[0].prefix); window *= 2 {
+		s.depth += prefixSize
+		model := s.entries[0].bytes(s.data)[s.depth:]
+		s.depth += crew.sharedBytes(*s, model[:min(len(model), window)])
+		if differing = crew.loadPrefixes(*s); differing != 0 {
+			break
+		}
+	}
+	return differing
+}
+
+// radix is one worker's most-significant-digit radix sort.
+type radix struct {
+	spare  []entry
+	bounds []uint32 // a stack of the bucket ends of the passes under way
+	items  [64]item
+	warmth byte
+}
+
+func (r *radix) sort(s span) {
+	r.spare = slices.Grow(r.spare[:0], len(s.entries)) // unlike the span's own, this is in the cache
+	r.sortEntries(s.data, s.entries, s.depth)
+}
+
+// sortEntries recurses into all buckets but the largest, so its depth is logarithmic.
+func (r *radix) sortEntries(data []byte, entries []entry, depth int) {
+	for len(entries) > insertionLimit {
+		differing := differingBits(entries, entries[0].prefix)
+		if differing == 0 {
+			s := span{data: data, entries: entries, depth: depth}
+			if differing = s.descend(alone); differing == 0 {
+				return
+			}
+			depth = s.depth
+		}
+		d, buckets := newDigit(differing, min(bits.Len(uint(len(entries)))-1, maxDigitBits))
+		base := len(r.bounds)
+		r.bounds = append(r.bounds, make([]uint32, buckets)...)
+		ends := r.bounds[base:]
+		d.count(entries, ends)
+		var start, largestStart, largestSize uint32
+		for i, size := range ends {
+			if size > largestSize {
+				largestStart, largestSize = start, size
+			}
+			ends[i] = start
+			start += size
+		}
+		spare := r.spare[:len(entries)]
+		d.scatter(spare, entries, ends)
+		copy(entries, spare)
+
+		start = 0
+		for _, end := range ends {
+			if end-start > 1 && start != largestStart {
+				r.sortEntries(data, entries[start:end], depth)
+			}
+			start = end
+		}
+		r.bounds = r.bounds[:base]
+		entries = entries[largestStart : largestStart+largestSize]
+	}
+	sortFew(data, entries, depth)
+}
+
+// sortFew is an insertion sort by prefix, repeated deeper within each run of ties.
+func sortFew(data []byte, entries []entry, depth int) {
+	tied := false
+	for i := 1; i < len(entries); i++ {
+		e, j := entries[i], i
+		for ; j > 0 && entries[j-1].prefix >= e.prefix; j-- {
+			if entries[j-1].prefix == e.prefix {
+				tied = true
+				break
+			}
+			entries[j] = entries[j-1]
+		}
+		entries[j] = e
+	}
+	for start, end := 0, 1; tied && start < len(entries); start, end = end, end+1 {
+		for end < len(entries) && entries[end].prefix == entries[start].prefix {
+			end++
+		}
+		switch ties := entries[start:end]; {
+		case len(ties) == 1 || !continues(ties[0].prefix):
+		case len(ties) == 2:
+			if bytes.Compare(ties[0].bytes(data)[depth:], ties[1].bytes(data)[depth:]) > 0 {
+				ties[0], ties[1] = ties[1], ties[0]
+			}
+		default:
+			if s := (span{data: data, entries: ties, depth: depth}); s.descend(alone) != 0 {
+				sortFew(data, ties, s.depth)
+			}
+		}
+	}
+}
+
+// gather passes the items of a sorted span to w. They lie all over the arena, so
+// it touches a batch before any is copied, and waits for the cache misses together.
+func (r *radix) gather(s span, w writer) error {
+	const cacheLine = 64
+	for entries := range slices.Chunk(s.entries, len(r.items)) {
+		warmth := r.warmth
+		for _, e := range entries {
+			if b := e.bytes(s.data); len(b) > 0 {
+				warmth += b[0] + b[min(len(b)-1, cacheLine)] + b[len(b)-1]
+			}
+		}
+		r.warmth = warmth
+		for i, e := range entries {
+			r.items[i] = e.item(s.data)
+		}
+		if err := w.add(r.items[:len(entries)]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
