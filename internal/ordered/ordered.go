@@ -1,24 +1,50 @@
 // Package ordered spreads a sequence of tasks over workers whose results must
 // come out in the sequence's order. A worker prepares its result in private,
 // waits for its turn, and delivers it; so memory is one result for each worker.
+// Tasks that have nothing to deliver need not wait.
 package ordered
 
 import (
 	"errors"
 	"io"
 	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"pipemr/internal/record"
 )
 
+// sequence tracks which tasks have returned.
+type sequence struct {
+	mu       sync.Mutex
+	advanced sync.Cond
+	first    int          // the earliest task that has not returned
+	returned map[int]bool // the tasks after it that have
+	failedAt int
+	err      error // of the earliest task that failed
+}
+
+func (s *sequence) finish(task int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil && (s.err == nil || task < s.failedAt) {
+		s.err, s.failedAt = err, task
+	}
+	for s.returned[task] = true; s.returned[s.first]; s.first++ {
+		delete(s.returned, s.first)
+	}
+	s.advanced.Broadcast()
+}
+
+func (s *sequence) failure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.err
+}
+
 // Turn is a task's place in the sequence. It lasts until the task returns. The
 // zero Turn is that of an only task.
 type Turn struct {
-	previous <-chan struct{} // closed when all earlier tasks have returned
-	failure  *atomic.Pointer[error]
+	sequence *sequence
+	task     int
 }
 
 // errAbandoned ends the tasks after a failed one; it is never what Run returns.
@@ -27,67 +53,61 @@ var errAbandoned = errors.New("an earlier task failed")
 // Wait blocks until all earlier tasks have returned. If one of them failed it
 // returns an error, which the task should return without delivering anything.
 func (t Turn) Wait() error {
-	if t.previous == nil {
+	s := t.sequence
+	if s == nil {
 		return nil
 	}
-	if <-t.previous; t.failure.Load() != nil {
-		return errAbandoned
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.err == nil || s.failedAt > t.task {
+		if s.first == t.task {
+			return nil
+		}
+		s.advanced.Wait()
 	}
-	return nil
+	return errAbandoned
 }
 
 // Run calls take, one call at a time, until that returns io.EOF, and gives each
 // task to work on the worker that took it. Workers are numbered from 0. Run
 // returns the error of the earliest task that failed.
 func Run[T any](workers int, take func(worker int) (T, error), work func(worker int, task T, turn Turn) error) error {
+	s := &sequence{returned: map[int]bool{}}
+	s.advanced.L = &s.mu
 	var (
-		taking  sync.Mutex
-		last    = make(chan struct{})
-		ended   atomic.Bool
-		failure atomic.Pointer[error]
-		group   sync.WaitGroup
+		taking sync.Mutex
+		taken  int
+		ended  bool
 	)
-	close(last)
+	next := func(worker int) (task T, turn Turn, err error) {
+		taking.Lock()
+		defer taking.Unlock()
+		if ended || s.failure() != nil {
+			return task, turn, io.EOF
+		}
+		task, err = take(worker)
+		turn, ended = Turn{s, taken}, err != nil
+		taken++
+		return task, turn, err
+	}
 	loop := func(worker int) {
 		for {
-			taking.Lock()
-			if ended.Load() {
-				taking.Unlock()
+			task, turn, err := next(worker)
+			if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
 				return
-			}
-			task, err := take(worker)
-			exhausted := err == io.EOF //nolint:errorlint // only a bare io.EOF is a clean end
-			if err != nil {
-				ended.Store(true)
-			}
-			turn, done := Turn{last, &failure}, make(chan struct{})
-			last = done
-			taking.Unlock()
-			if exhausted {
-				return
-			}
-
-			if err == nil {
+			} else if err == nil {
 				err = work(worker, task, turn)
 			}
-			if err != nil {
-				ended.Store(true)
-			}
-			if turn.Wait() == nil && err != nil {
-				failure.Store(&err)
-			}
-			close(done)
+			s.finish(turn.task, err)
 		}
 	}
+	var group sync.WaitGroup
 	for worker := 1; worker < workers; worker++ {
 		group.Go(func() { loop(worker) })
 	}
 	loop(0)
 	group.Wait()
-	if err := failure.Load(); err != nil {
-		return *err
-	}
-	return nil
+	return s.err
 }
 
 // Each is Run over a slice of tasks.
@@ -99,26 +119,6 @@ func Each[T any](workers int, tasks []T, work func(worker int, task T, turn Turn
 		task, tasks = tasks[0], tasks[1:]
 		return task, nil
 	}, work)
-}
-
-// Any calls work for each task in no particular order, and returns the first error.
-func Any[T any](workers int, tasks []T, work func(worker int, task T) error) error {
-	var (
-		next  atomic.Int64
-		group errgroup.Group
-	)
-	for worker := range min(workers, len(tasks)) {
-		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < len(tasks); i = int(next.Add(1)) - 1 {
-				if err := work(worker, tasks[i]); err != nil {
-					next.Store(int64(len(tasks)))
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }
 
 // Blocks is Run over the blocks of src. A block is valid only during work.

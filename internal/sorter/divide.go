@@ -71,7 +71,7 @@ func divide(all span, limit, workers int) []span {
 		indexes[i] = i
 	}
 	slices.SortFunc(indexes, func(a, b int) int { return len(coarse[b].entries) - len(coarse[a].entries) })
-	_ = ordered.Any(workers, indexes, func(_, i int) error {
+	_ = ordered.Each(workers, indexes, func(_, i int, _ ordered.Turn) error {
 		fine[i] = divideUntil(coarse[i], limit, limit, 1)
 		return nil
 	})

@@ -123,7 +123,7 @@ func (s *sorting) read(src record.Source) error {
 	if err != nil {
 		return err
 	}
-	return ordered.Any(s.Workers, readers, func(_ int, r reader) error { return r.counter.Flush() })
+	return ordered.Each(s.Workers, readers, func(_ int, r reader, _ ordered.Turn) error { return r.counter.Flush() })
 }
 
 // numbered counts records across all of src's inputs.
