@@ -13,7 +13,12 @@ const (
 )
 
 // AppendBytes appends b in a form that keeps byte order and is the prefix of no other.
-func AppendBytes(dst, b []byte) []byte { return appendString(dst, b, false) }
+func AppendBytes(dst, b []byte) []byte {
+	if len(b) >= 32 && bytes.IndexByte(b, endByte) < 0 && bytes.IndexByte(b, escapeByte) < 0 {
+		return append(append(dst, b...), endByte)
+	}
+	return appendString(dst, b, false)
+}
 
 // appendString is AppendBytes, in upper case if fold is set.
 func appendString(dst, b []byte, fold bool) []byte {
@@ -56,24 +61,19 @@ func upperWord(word uint64) uint64 {
 	return word ^ (fromA&^pastZ&^word&highBits)>>2
 }
 
-// CutBytes undoes AppendBytes on the start of encoded. The result is a part of
-// encoded, unless it holds a byte 0 or 1.
-func CutBytes(encoded []byte) (b, rest []byte) {
+// CutBytes undoes AppendBytes on the start of encoded, and appends the result to dst.
+func CutBytes(dst, encoded []byte) (_, rest []byte) {
 	end := bytes.IndexByte(encoded, endByte)
-	b, rest = encoded[:end], encoded[end+1:]
-	if bytes.IndexByte(b, escapeByte) < 0 {
-		return b, rest
-	}
-	plain := make([]byte, 0, len(b))
-	for i := 0; i < len(b); i++ {
-		c := b[i]
-		if c == escapeByte {
-			i++
-			c = b[i] - 1
+	b, rest := encoded[:end], encoded[end+1:]
+	for {
+		next := bytes.IndexByte(b, escapeByte)
+		if next < 0 {
+			return append(dst, b...), rest
 		}
-		plain = append(plain, c)
+		for dst, b = append(dst, b[:next]...), b[next:]; len(b) > 1 && b[0] == escapeByte; b = b[2:] {
+			dst = append(dst, b[1]-1)
+		}
 	}
-	return plain, rest
 }
 
 // Invert reverses the order of an encoded key, in place.

@@ -63,7 +63,7 @@ func FuzzBytes(f *testing.F) {
 		if bytes.Compare(x, y) != bytes.Compare(a, b) {
 			t.Errorf("%q and %q change order", a, b)
 		}
-		if got, rest := CutBytes(append(x, y...)); !bytes.Equal(got, a) || !bytes.Equal(rest, y) {
+		if got, rest := CutBytes(nil, append(x, y...)); !bytes.Equal(got, a) || !bytes.Equal(rest, y) {
 			t.Errorf("%q comes back as %q", a, got)
 		}
 	})
