@@ -20,6 +20,14 @@ func AppendBytes(dst, b []byte) []byte {
 	return appendString(dst, b, false)
 }
 
+// AppendReversed is AppendBytes for the opposite order.
+func AppendReversed(dst, b []byte) []byte {
+	start := len(dst)
+	dst = AppendBytes(dst, b)
+	Invert(dst[start:])
+	return dst
+}
+
 // appendString is AppendBytes, in upper case if fold is set.
 func appendString(dst, b []byte, fold bool) []byte {
 	// Whole words are copied, reading past the end of b where its array allows.

@@ -25,3 +25,15 @@ func Each(src Source, use func(Block) error) error {
 		buf = block.Data
 	}
 }
+
+// Renumber makes each block's Start.Record its first record's number, from 0,
+// across all of src's inputs.
+func Renumber(src Source) Source {
+	var records int64
+	return SourceFunc(func(buf []byte) (Block, error) {
+		block, err := src.Next(buf)
+		block.Start.Record = records
+		records += int64(block.Records)
+		return block, err
+	})
+}

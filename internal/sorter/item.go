@@ -42,7 +42,7 @@ func newLayout(cfg Config) layout {
 	if l.key == nil && l.framing == record.Pairs && keepsOrder {
 		l.key = key.AppendBytes
 		if cfg.Reverse {
-			l.key = appendReversed
+			l.key = key.AppendReversed
 		}
 	}
 	if l.key != nil {
@@ -50,13 +50,6 @@ func newLayout(cfg Config) layout {
 	}
 	l.reversed = cfg.Reverse && !l.numbered
 	return l
-}
-
-func appendReversed(dst, plain []byte) []byte {
-	start := len(dst)
-	dst = key.AppendBytes(dst, plain)
-	key.Invert(dst[start:])
-	return dst
 }
 
 // plain reports whether a line is its own item.
@@ -132,11 +125,11 @@ func (l *layout) appendItem(dst, records []byte, position uint64, scratch *[]byt
 	switch {
 	case l.framing == record.Pairs && l.reversed:
 		*scratch = append(key.AppendBytes((*scratch)[:0], text), value...)
-		return appendReversed(dst, *scratch), rest
+		return key.AppendReversed(dst, *scratch), rest
 	case l.framing == record.Pairs:
 		return append(key.AppendBytes(dst, text), value...), rest
 	case l.reversed:
-		return appendReversed(dst, text), rest
+		return key.AppendReversed(dst, text), rest
 	}
 	return append(dst, text...), rest
 }

@@ -113,7 +113,7 @@ func (s *sorting) read(src record.Source) error {
 		defer r.counter.Free()
 	}
 
-	err := ordered.Blocks(s.Workers, numbered(src), func(worker int, block record.Block, _ ordered.Turn) error {
+	err := ordered.Blocks(s.Workers, record.Renumber(src), func(worker int, block record.Block, _ ordered.Turn) error {
 		r := &readers[worker]
 		if s.layout.numbered {
 			return s.add(s.layout.encode(&r.batch, block, uint64(block.Start.Record), 1))
@@ -124,17 +124,6 @@ func (s *sorting) read(src record.Source) error {
 		return err
 	}
 	return ordered.Each(s.Workers, readers, func(_ int, r reader, _ ordered.Turn) error { return r.counter.Flush() })
-}
-
-// numbered counts records across all of src's inputs.
-func numbered(src record.Source) record.Source {
-	var records int64
-	return record.SourceFunc(func(buf []byte) (record.Block, error) {
-		block, err := src.Next(buf)
-		block.Start.Record = records
-		records += int64(block.Records)
-		return block, err
-	})
 }
 
 // add copies a batch into the buffer, spilling that as often as it is full.

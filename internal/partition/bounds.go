@@ -1,0 +1,126 @@
+package partition
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+
+	"pipemr/internal/key"
+	"pipemr/internal/record"
+	"pipemr/internal/sorter"
+)
+
+// Order is the order of keys that range partitions follow: that of extsort with the same flags.
+type Order struct {
+	encode func(dst, text []byte) []byte // nil if lines or keys compare as they are
+	lines  bool
+}
+
+// NewOrder checks the key flags.
+func NewOrder(keys Keys) (Order, error) {
+	defaults := key.FirstField
+	if keys.Framing == record.Pairs && !keys.Options.Given() || keys.Options.Hadoop != nil {
+		defaults = key.WholeLine
+	}
+	var cfg sorter.Config
+	order := Order{lines: keys.Framing != record.Pairs}
+	if !keys.Options.Given() && keys.Options.Order == (key.Order{}) && keys.Kind.BytewiseOrder() {
+		return order, nil
+	}
+	if err := cfg.SetKey(keys.Options, defaults, keys.Kind); err != nil {
+		return order, err
+	}
+	if order.encode = cfg.Key; cfg.Key == nil && cfg.Reverse {
+		order.encode = key.AppendReversed
+	}
+	return order, nil
+}
+
+func (o Order) comparable(scratch *[]byte, text []byte) []byte {
+	if o.encode == nil {
+		return text
+	}
+	*scratch = o.encode((*scratch)[:0], text)
+	return *scratch
+}
+
+// bound is a copy of the key of text, fit to compare other records with.
+func (o Order) bound(text []byte) []byte {
+	var scratch []byte
+	text = o.comparable(&scratch, text)
+	if o.encode == nil && o.lines {
+		// Whole lines are compared with this bound. With no tab or lower byte in it, lines
+		// of one key fall on one side, and so the parts suit both key order and line order.
+		if end := slices.IndexFunc(text, func(c byte) bool { return c <= '\t' }); end >= 0 {
+			text = text[:end]
+		}
+	}
+	return bytes.Clone(text)
+}
+
+// ByBounds reads n-1 ascending keys from src, and divides records at them, as
+// Hadoop's TotalOrderPartitioner does.
+func ByBounds(order Order, src record.Source, name string, n int) (Rule, error) {
+	var bounds [][]byte
+	err := record.Each(src, func(block record.Block) error {
+		for rest := block.Data; len(rest) > 0; {
+			at := len(block.Data) - len(rest)
+			var text []byte
+			text, rest = block.Framing.CutKeyed(rest)
+			bound := order.bound(text)
+			if len(bounds) > 0 && bytes.Compare(bounds[len(bounds)-1], bound) >= 0 {
+				return fmt.Errorf("%v: the bound %q is not above the one before it; bounds must ascend", block.At(at), text)
+			}
+			bounds = append(bounds, bound)
+		}
+		return nil
+	})
+	if err == nil && len(bounds) != n-1 {
+		err = fmt.Errorf("%s holds %d bounds, but %d parts need %d", name, len(bounds), n, n-1)
+	}
+	return byBounds(order, bounds), err
+}
+
+// maxSampledKey is as much of a key as a sample keeps. Any string will do for a bound.
+const maxSampledKey = 512
+
+// BySample reads all of src, and divides records at bounds that give n parts of
+// about equal numbers. The sample depends only on the records and their order.
+func BySample(order Order, src record.Source, n int) (Rule, error) {
+	type sampled struct {
+		lot   uint64
+		bound []byte
+	}
+	var (
+		sample  []sampled
+		size    = min(max(1000*n, 20_000), 200_000) + n
+		highest = uint64(math.MaxUint64) // lot that is drawn
+		lot     uint64
+	)
+	err := record.Each(src, func(block record.Block) error {
+		for rest := block.Data; len(rest) > 0; {
+			var text []byte
+			text, rest = block.Framing.CutKeyed(rest)
+			// Steps of the golden ratio spread evenly over any period that the data has.
+			if lot += 0x9e3779b97f4a7c15; lot > highest {
+				continue
+			}
+			bound := order.bound(text)
+			if len(bound) > maxSampledKey {
+				bound = bytes.Clone(bound[:maxSampledKey])
+			}
+			if sample = append(sample, sampled{lot, bound}); len(sample) > size {
+				highest /= 2
+				sample = slices.DeleteFunc(sample, func(s sampled) bool { return s.lot > highest })
+			}
+		}
+		return nil
+	})
+	slices.SortFunc(sample, func(a, b sampled) int { return bytes.Compare(a.bound, b.bound) })
+	var bounds [][]byte
+	for part := 1; part < n && len(sample) > 0; part++ {
+		bounds = append(bounds, sample[len(sample)*part/n].bound)
+	}
+	return byBounds(order, bounds), err
+}
