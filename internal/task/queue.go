@@ -83,18 +83,25 @@ func (q *Queue) Hold() (release func()) {
 	return sync.OnceFunc(func() { q.change(func() { q.holds-- }) })
 }
 
-// Lose takes a host out of use and cancels its attempts with cause. It reports
-// whether the host was in use until now.
+// Lose is Retire that also cancels the host's attempts, with cause.
 func (q *Queue) Lose(host int, cause error) (first bool) {
+	first = q.Retire(host, cause)
+	q.change(func() {
+		if cancel := q.hosts[host].cancel; cancel != nil {
+			cancel(cause)
+		}
+	})
+	return first
+}
+
+// Retire starts nothing more on a host. It reports whether the host was in use until now.
+func (q *Queue) Retire(host int, cause error) (first bool) {
 	q.change(func() {
 		state := &q.hosts[host]
 		if first = state.lost == nil; !first {
 			return
 		}
 		state.lost = cause
-		if state.cancel != nil {
-			state.cancel(cause)
-		}
 		noneLeft := !slices.ContainsFunc(q.hosts, func(h hostState) bool { return h.lost == nil })
 		for _, s := range q.stages {
 			line := s.onHost[host]

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package remote
+
+import (
+	"io"
+	"net"
+)
+
+func ackAtOnce(conn net.Conn) io.Reader { return conn }
