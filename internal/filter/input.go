@@ -151,15 +151,9 @@ func (in *Input) Open(reading Reading) (*Inputs, error) {
 }
 
 func (in *Inputs) open(file input.File, options input.Options) (record.Source, io.Closer, error) {
-	reader, err := input.Open(input.Split{File: file}, options)
+	reader, err := input.OpenLike(file, in.Files[0], in.Format, options)
 	if err != nil {
 		return nil, nil, err
-	}
-	wantKey, wantValue := in.Format.Kinds()
-	if key, value := reader.Format.Kinds(); options.Format.Name == format.Seq && (key != wantKey || value != wantValue) {
-		_ = reader.Close()
-		return nil, nil, fmt.Errorf("%s holds pairs of %v and %v, but %s holds %v and %v; convert them one at a time",
-			file.Name(), key, value, in.Files[0].Name(), wantKey, wantValue)
 	}
 	return reader, reader, nil
 }

@@ -27,7 +27,7 @@ type lineShape struct{ key, value bool }
 // a block's data again if to is lines or RawBytes. Only a Writer makes a SequenceFile.
 func NewConverter(from, to Spec) *Converter {
 	c := &Converter{from: from, to: to, fromSep: []byte(from.Separator()),
-		sep: []byte(to.Separator()), lineEnd: []byte(to.lineEnd())}
+		sep: []byte(to.Separator()), lineEnd: []byte(to.LineEnd())}
 	fromKey, fromValue := from.Kinds()
 	toKey, toValue := to.Kinds()
 	var keepsKey, keepsValue bool

@@ -125,7 +125,7 @@ func (s Spec) Separator() string { return cmp.Or(s.Sep, "\t") }
 // KeyFields is Fields with its default.
 func (s Spec) KeyFields() int { return max(s.Fields, 1) }
 
-// lineEnd is what is written after each line.
-func (s Spec) lineEnd() string {
+// LineEnd is what is written after each line.
+func (s Spec) LineEnd() string {
 	return cmp.Or(s.Delimiter, string(s.Framing().Terminator()))
 }

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"math"
 	"os"
@@ -161,11 +160,3 @@ func (c *Cutter) Next(buf []byte) (block record.Block, err error) {
 }
 
 func (c *Cutter) full() bool { return c.offset > c.end && c.taken%c.group == 0 }
-
-// CheckGroups returns an error if the input has ended inside a group.
-func (c *Cutter) CheckGroups(name string) error {
-	if left := c.taken % c.group; left > 0 {
-		return fmt.Errorf("%s: the last record has %d of its %d lines; the input is cut short, or --lines is wrong", name, left, c.group)
-	}
-	return nil
-}

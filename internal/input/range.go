@@ -107,8 +107,8 @@ func (l lineEnds) skip(r *bufio.Reader, limit int64) (skipped int64, err error) 
 	return skipped, nil
 }
 
-// clip returns the bytes of the records that part owns, and the offset of the
-// first. The stream is at offset at.
+// clip returns the bytes of the records that part owns, or nil if it owns none, and
+// the offset of the first. The stream is at offset at.
 func (l lineEnds) clip(stream *bufio.Reader, at int64, part Range) (io.Reader, int64, error) {
 	first := part.Start
 	if !part.Exact {
@@ -121,9 +121,12 @@ func (l lineEnds) clip(stream *bufio.Reader, at int64, part Range) (io.Reader, i
 		skipped, err = l.skip(stream, part.end()-first)
 		first += skipped
 	}
+	if err == nil {
+		_, err = stream.Peek(1)
+	}
 	switch {
 	case err == io.EOF || first > part.end() && part.Start > 0: //nolint:errorlint // only a bare io.EOF is a clean end
-		return strings.NewReader(""), first, nil
+		return nil, first, nil
 	case err != nil:
 		return nil, 0, err
 	case part.Exact:

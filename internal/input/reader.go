@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -50,7 +51,8 @@ type Reader struct {
 	raw      record.Source // the blocks before CRLF is cleaned
 	text     *textWatch    // nil unless it is lines that end in LF
 	plain    bool          // offsets in the stream are offsets in a regular file
-	verbatim bool          // the last block is the file's bytes
+	empty    bool
+	verbatim bool // the last block is the file's bytes
 }
 
 // Open opens a split, unpacking it if its extension names a codec.
@@ -141,6 +143,9 @@ func (r *Reader) clip(stream io.Reader, at record.Position, part Range, spec for
 	}
 	var err error
 	stream, at.Offset, err = ends.clip(bufio.NewReader(stream), at.Offset, part)
+	if r.empty = stream == nil; r.empty {
+		stream = strings.NewReader("")
+	}
 	return stream, at, err
 }
 
@@ -194,6 +199,9 @@ func (r *Reader) Verbatim() *os.File {
 	}
 	return r.file
 }
+
+// Empty reports whether the split is a Range of text that owns no record.
+func (r *Reader) Empty() bool { return r.empty }
 
 // Close closes the file, unless it is standard input.
 func (r *Reader) Close() error {

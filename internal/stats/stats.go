@@ -84,6 +84,30 @@ func (c *Collector) AddOutput(records, bytes int) {
 	c.Update(func(r *Report) { r.OutputRecords += int64(records); r.OutputBytes += int64(bytes) })
 }
 
+// Merge adds the counts of other, which a program's finished run filled, and takes
+// its status and stderr lines if it has any.
+func (c *Collector) Merge(other *Collector) {
+	other.Update(func(from *Report) {
+		c.Update(func(r *Report) {
+			r.InputRecords += from.InputRecords
+			r.InputBytes += from.InputBytes
+			r.OutputRecords += from.OutputRecords
+			r.OutputBytes += from.OutputBytes
+			for group, counters := range from.Counters {
+				for name, amount := range counters {
+					r.Count(group, name, amount)
+				}
+			}
+			if from.Status != "" {
+				r.Status = from.Status
+			}
+			if from.Stderr != nil {
+				r.Stderr = from.Stderr
+			}
+		})
+	})
+}
+
 // line is the report as one line of JSON.
 func (c *Collector) line() (line []byte, err error) {
 	c.Update(func(r *Report) {
