@@ -86,13 +86,12 @@ func (f files) Open(_ int, host string) Sink {
 		},
 		Stderr: prefixLines(f.stderr, host+": "),
 		Close: func(result error) error {
-			if file == nil {
-				return nil
-			} else if result != nil {
+			if file != nil && result == nil {
+				return file.Commit()
+			} else if file != nil {
 				file.Discard()
-				return nil
 			}
-			return file.Commit()
+			return nil
 		},
 	}
 }

@@ -181,5 +181,5 @@ func (c *Client) Introduce(ctx context.Context) (Introduction, error) {
 		return Introduction{}, &LinkError{Cause: err}
 	}
 	key := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(p.hostKey)))
-	return Introduction{p.link.settings.get("hostname"), p.link.settings.get("port"), p.link.settings.get("user"), key}, nil
+	return Introduction{p.settings.get("hostname"), p.settings.get("port"), p.settings.get("user"), key}, nil
 }

@@ -20,7 +20,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"pipemr/internal/hostlist"
-	"pipemr/internal/limits"
 )
 
 const (
@@ -51,7 +50,7 @@ type Dialer struct {
 	ctx    context.Context // ends at Close
 	stop   context.CancelFunc
 
-	lookups    *semaphore.Weighted // runs of "ssh -G"
+	lookup     *lookup
 	knownHosts memo[*knownhosts.HostKeyDB]
 	learned    memo[ssh.PublicKey]
 	identities memo[identity]
@@ -66,7 +65,7 @@ type Dialer struct {
 // NewDialer returns a Dialer, which must be closed.
 func NewDialer(config Config) *Dialer {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Dialer{config: config, ctx: ctx, stop: stop, lookups: semaphore.NewWeighted(int64(min(2*limits.CPUs(), max(1, limits.OpenFiles()/16))))}
+	return &Dialer{config: config, ctx: ctx, stop: stop, lookup: newLookup(strings.Fields(config.SSHOptions))}
 }
 
 // Close ends the connections to agents and jump hosts.
@@ -93,16 +92,12 @@ func (d *Dialer) warn(message string) {
 
 // Client returns a client for host. It connects when it is first used.
 func (d *Dialer) Client(host hostlist.Host) *Client {
-	return d.newClient(host, strings.Fields(d.config.SSHOptions), 0)
+	return d.newClient(host, d.lookup, 0)
 }
 
-func (d *Dialer) newClient(host hostlist.Host, options []string, hops int) *Client {
+func (d *Dialer) newClient(host hostlist.Host, lookup *lookup, hops int) *Client {
 	return &Client{Host: host, dialer: d, hops: hops, settings: sync.OnceValues(func() (settings, error) {
-		if err := d.lookups.Acquire(d.ctx, 1); err != nil {
-			return nil, err
-		}
-		defer d.lookups.Release(1)
-		return readSettings(d.ctx, host, options)
+		return lookup.settings(d.ctx, host)
 	})}
 }
 

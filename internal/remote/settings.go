@@ -1,10 +1,8 @@
 package remote
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -108,8 +106,9 @@ func isFile(path string) bool {
 
 var sshProgram = sync.OnceValues(func() (string, error) { return exec.LookPath("ssh") })
 
-// readSettings asks ssh how it would reach host with these options.
-func readSettings(ctx context.Context, host hostlist.Host, options []string) (settings, error) {
+// readSettings asks ssh how it would reach host with these options, and which
+// files it read to decide.
+func readSettings(ctx context.Context, host hostlist.Host, options []string) (s settings, files []string, err error) {
 	// The first value wins, so what the host's entry spells out goes first.
 	if host.User != "" {
 		options = append([]string{"-l", host.User}, options...)
@@ -119,23 +118,31 @@ func readSettings(ctx context.Context, host hostlist.Host, options []string) (se
 	}
 	program, err := sshProgram()
 	if err != nil {
-		return settingsWithoutSSH(host.Name, options)
+		s, err = settingsWithoutSSH(host.Name, options)
+		return s, nil, err
 	}
-	out, err := exec.CommandContext(ctx, program, slices.Concat([]string{"-G"}, options, []string{"--", host.Name, "true"})...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		complaint, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))
-		err = errors.New(string(bytes.TrimSpace(complaint)))
+	var log strings.Builder
+	ssh := exec.CommandContext(ctx, program, slices.Concat([]string{"-G"}, options, []string{"-v", "--", host.Name, "true"})...)
+	ssh.Stderr = &log
+	out, err := ssh.Output()
+	complaint := ""
+	for line := range strings.Lines(log.String()) {
+		if file, ok := strings.CutPrefix(line, "debug1: Reading configuration data "); ok {
+			files = append(files, strings.TrimRight(file, "\r\n"))
+		} else if !strings.HasPrefix(line, "debug") && !strings.HasPrefix(line, "OpenSSH") {
+			complaint = cmp.Or(complaint, strings.TrimSpace(line))
+		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read the ssh configuration: %w", err)
+		return nil, nil, fmt.Errorf("read the ssh configuration: %s", cmp.Or(complaint, err.Error()))
 	}
-	s := make(settings, 100)
+	s = make(settings, 100)
 	for line := range strings.SplitSeq(string(out), "\n") {
 		keyword, value, _ := strings.Cut(line, " ")
 		s[keyword] = append(s[keyword], value)
 	}
 	s["host"] = []string{host.Name}
-	return s, nil
+	return s, files, nil
 }
 
 // settingsWithoutSSH stands in where ssh is not installed: the options that need

@@ -55,13 +55,13 @@ func (c *Client) dialThrough(ctx context.Context, chain, address string) (net.Co
 		return nil, errors.New("ProxyJump leads in a circle")
 	}
 	jump, err := c.dialer.jumps.get(fmt.Sprint(c.hops, chain), func() (*Client, error) {
-		options := configFileOption(strings.Fields(c.dialer.config.SSHOptions))
+		options := configFileOption(c.dialer.lookup.options)
 		comma := strings.LastIndexByte(chain, ',')
 		if comma >= 0 {
 			options = slices.Concat(options, []string{"-J", chain[:comma]})
 		}
 		host, err := hostlist.ParseHost(strings.TrimPrefix(chain[comma+1:], "ssh://"))
-		jump := c.dialer.newClient(host, options, c.hops+1)
+		jump := c.dialer.newClient(host, newLookup(options), c.hops+1)
 		c.dialer.closeLater(jump)
 		return jump, err
 	})
