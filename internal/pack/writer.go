@@ -30,6 +30,15 @@ func NewWriter(w io.Writer, partitions int, framing record.Framing) *Writer {
 	return p
 }
 
+// Write writes to w the whole pack that fill fills.
+func Write(w io.Writer, partitions int, framing record.Framing, fill func(*Writer) error) error {
+	p := NewWriter(w, partitions, framing)
+	if err := fill(p); err != nil {
+		return err
+	}
+	return p.Close()
+}
+
 // WriteBlock adds a block, which may carry Repeats, to a partition.
 func (w *Writer) WriteBlock(part int, block record.Block) error {
 	if len(block.Data) == 0 {

@@ -7,37 +7,34 @@ import (
 	"slices"
 
 	"pipemr/internal/key"
+	"pipemr/internal/pack"
 	"pipemr/internal/record"
 	"pipemr/internal/sorter"
+	"pipemr/internal/writable"
 )
 
-// Order is the order of keys that range partitions follow: that of extsort with the same flags.
-type Order struct {
+// order is the order of keys that range partitions follow: that of extsort with the same flags.
+type order struct {
 	encode func(dst, text []byte) []byte // nil if lines or keys compare as they are
 	lines  bool
 }
 
-// NewOrder checks the key flags.
-func NewOrder(keys Keys) (Order, error) {
+func newOrder(keys Keys) (order, error) {
+	o := order{lines: keys.Framing != record.Pairs}
+	if !keys.Options.Given() && keys.Kind.BytewiseOrder() {
+		return o, nil
+	}
 	defaults := key.FirstField
-	if keys.Framing == record.Pairs && !keys.Options.Given() || keys.Options.Hadoop != nil {
+	if keys.whole() {
 		defaults = key.WholeLine
 	}
 	var cfg sorter.Config
-	order := Order{lines: keys.Framing != record.Pairs}
-	if !keys.Options.Given() && keys.Options.Order == (key.Order{}) && keys.Kind.BytewiseOrder() {
-		return order, nil
-	}
-	if err := cfg.SetKey(keys.Options, defaults, keys.Kind); err != nil {
-		return order, err
-	}
-	if order.encode = cfg.Key; cfg.Key == nil && cfg.Reverse {
-		order.encode = key.AppendReversed
-	}
-	return order, nil
+	err := cfg.SetKey(keys.Options, defaults, keys.Kind)
+	o.encode = cfg.Key
+	return o, err
 }
 
-func (o Order) comparable(scratch *[]byte, text []byte) []byte {
+func (o order) comparable(scratch *[]byte, text []byte) []byte {
 	if o.encode == nil {
 		return text
 	}
@@ -46,7 +43,7 @@ func (o Order) comparable(scratch *[]byte, text []byte) []byte {
 }
 
 // bound is a copy of the key of text, fit to compare other records with.
-func (o Order) bound(text []byte) []byte {
+func (o order) bound(text []byte) []byte {
 	var scratch []byte
 	text = o.comparable(&scratch, text)
 	if o.encode == nil && o.lines {
@@ -61,9 +58,16 @@ func (o Order) bound(text []byte) []byte {
 
 // ByBounds reads n-1 ascending keys from src, and divides records at them, as
 // Hadoop's TotalOrderPartitioner does.
-func ByBounds(order Order, src record.Source, name string, n int) (Rule, error) {
+func ByBounds(keys Keys, src record.Source, kind writable.Kind, name string, n int) (Rule, error) {
+	if kind != keys.Kind && (!kind.IsBare() || !keys.Kind.IsBare()) {
+		return nil, fmt.Errorf("%s holds keys of the kind %v, but the records have %v", name, kind, keys.Kind)
+	}
+	order, err := newOrder(keys)
+	if err != nil {
+		return nil, err
+	}
 	var bounds [][]byte
-	err := record.Each(src, func(block record.Block) error {
+	err = record.Each(src, func(block record.Block) error {
 		for rest := block.Data; len(rest) > 0; {
 			at := len(block.Data) - len(rest)
 			var text []byte
@@ -87,7 +91,11 @@ const maxSampledKey = 512
 
 // BySample reads all of src, and divides records at bounds that give n parts of
 // about equal numbers. The sample depends only on the records and their order.
-func BySample(order Order, src record.Source, n int) (Rule, error) {
+func BySample(keys Keys, src record.Source, n int) (Rule, error) {
+	order, err := newOrder(keys)
+	if err != nil {
+		return nil, err
+	}
 	type sampled struct {
 		lot   uint64
 		bound []byte
@@ -98,7 +106,7 @@ func BySample(order Order, src record.Source, n int) (Rule, error) {
 		highest = uint64(math.MaxUint64) // lot that is drawn
 		lot     uint64
 	)
-	err := record.Each(src, func(block record.Block) error {
+	err = record.Each(src, func(block record.Block) error {
 		for rest := block.Data; len(rest) > 0; {
 			var text []byte
 			text, rest = block.Framing.CutKeyed(rest)
@@ -123,4 +131,28 @@ func BySample(order Order, src record.Source, n int) (Rule, error) {
 		bounds = append(bounds, sample[len(sample)*part/n].bound)
 	}
 	return byBounds(order, bounds), err
+}
+
+// DistributeSampled is BySample and then Distribute, for input that can be read
+// only once: it waits in a temporary file in dir meanwhile.
+func DistributeSampled(src record.Source, sink Sink, keys Keys, dir string, cfg Config) error {
+	kept, err := pack.NewTemp(dir, 1, keys.Framing, func(w *pack.Writer) (err error) {
+		cfg.Rule, err = BySample(keys, record.SourceFunc(func(buf []byte) (record.Block, error) {
+			block, err := src.Next(buf)
+			if err == nil {
+				err = w.WriteBlock(0, block)
+			}
+			return block, err
+		}), cfg.Parts)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer kept.Close()
+	again, err := kept.Part(0)
+	if err != nil {
+		return err
+	}
+	return Distribute(again, sink, cfg)
 }

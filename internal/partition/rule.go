@@ -78,7 +78,7 @@ func RoundRobin(n int) Rule {
 }
 
 // byBounds puts a record in the part whose number is the count of bounds at or below its key.
-func byBounds(order Order, bounds [][]byte) Rule {
+func byBounds(order order, bounds [][]byte) Rule {
 	return func(texts [][]byte, _ int64, parts []uint32, scratch *[]byte) error {
 		for i, text := range texts {
 			text = order.comparable(scratch, text)
