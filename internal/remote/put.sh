@@ -21,31 +21,31 @@ trap 'exit 143' HUP TERM PIPE
 tar -xpof - -C "$staging" || exit
 [ -e "$staging/whole" ] || { echo "the copy was cut short" >&2; exit 1; }
 
-# Renames $1 to $2, or all that it holds if both are folders.
+# Moves $1 into the folder $2, or all that it holds if a folder of its name is
+# there, or gets there first: hosts may share a file system.
 place() {
-	if [ ! -d "$2" ]; then
-		if [ -d "$1" ] && [ ! -h "$1" ] && [ ! -w "$1" ]; then
-			chmod u+w "$1" && mv -f "$1" "$2" && chmod u-w "$2"
-		else
-			mv -f "$1" "$2"
-		fi
-	elif [ -d "$1" ] && [ ! -h "$1" ]; then
-		chmod u+rwx "$1"
-		for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
-			if [ -e "$entry" ] || [ -h "$entry" ]; then
-				place "$entry" "$2/${entry##*/}" || return
-			fi
-		done
-	elif [ -h "$1" ] && [ -h "$2" ]; then
-		rm "$2" && mv "$1" "$2"
+	set -- "$1" "$2" "$2/${1##*/}"
+	if [ ! -d "$1" ] || [ -h "$1" ]; then
+		mv -f "$1" "$2/"
+	elif [ ! -d "$3" ] && [ -w "$1" ] && mv -f "$1" "$2/" 2>/dev/null; then
+		return
+	elif [ ! -d "$3" ]; then
+		chmod u+w "$1" && mv -f "$1" "$2/" && chmod u-w "$3"
 	else
-		echo "$2 is a folder" >&2
-		return 1
+		chmod u+rwx "$1"
+		place_all "$1" "$3"
 	fi
 }
 
-if [ "$folder" = "$target" ]; then
-	place "$staging/files" "$folder"
-else
-	place "$staging/files/$2" "$target"
+place_all() {
+	for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+		if [ -e "$entry" ] || [ -h "$entry" ]; then
+			place "$entry" "$2" || return
+		fi
+	done
+}
+
+if [ "$folder" != "$target" ] && [ "$2" != "${target##*/}" ]; then
+	mv "$staging/files/$2" "$staging/files/${target##*/}" || exit
 fi
+place_all "$staging/files" "$folder"

@@ -42,21 +42,21 @@ func Program() string {
 	return cmp.Or(onPath, inSbin)
 }
 
-// Options varies a server. All but Settings and HostKeys need Isolated.
+// Options varies a server.
 type Options struct {
 	Settings []string // lines of sshd_config, which win over ours
 	HostKeys []string // types, as for ssh-keygen -t; the first is the known one (default: ed25519)
 
-	Hostname  string
-	Namespace string            // a network namespace to listen in, at port 22 of Address
-	Address   string            // default: 127.0.0.1
-	Mounts    map[string]string // folders that the server sees in place of others, by mount point
+	// A server of a Cluster listens at port 22 of an address in a network
+	// namespace, keeps its files in parent, and has its own name and /tmp.
+	namespace, address, parent, hostname string
 }
 
 // Server is a running sshd.
 type Server struct {
 	Dir        string // holds all its files
 	Home       string // HOME of whoever logs in, which anyone may write
+	Tmp        string // TMPDIR of whoever logs in; in a Cluster, it is seen there as /tmp
 	Address    string
 	Port       int
 	User       string // the one who runs the tests
@@ -75,13 +75,13 @@ func Start(options Options) (s *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "sshd-")
+	dir, err := os.MkdirTemp(options.parent, "sshd-")
 	if err != nil {
 		return nil, err
 	}
-	s = &Server{Dir: dir, Home: dir + "/home", Address: cmp.Or(options.Address, "127.0.0.1"), Port: 22, User: me.Username,
+	s = &Server{Dir: dir, Home: dir + "/home", Tmp: dir + "/tmp", Address: cmp.Or(options.address, "127.0.0.1"), Port: 22, User: me.Username,
 		Identity: dir + "/identity", KnownHosts: dir + "/known_hosts", Config: dir + "/ssh_config"}
-	if options.Namespace == "" {
+	if options.namespace == "" {
 		s.Port, err = FreePort()
 	}
 	if err == nil {
@@ -122,6 +122,9 @@ func (s *Server) writeFiles(options Options) error {
 		"AuthorizedKeysFile " + s.Dir + "/authorized_keys", "StrictModes no", "UsePAM no", "PermitUserRC no",
 		"PasswordAuthentication no", "KbdInteractiveAuthentication no", "SetEnv HOME=" + s.Home,
 	})
+	if options.namespace == "" {
+		settings[len(settings)-1] += " TMPDIR=" + s.Tmp
+	}
 	// A server that has this setting shuts a client out after a few failed logins.
 	if exec.Command(Program(), "-G", "-f", os.DevNull, "-o", "PerSourcePenalties=no").Run() == nil {
 		settings = append(settings, "PerSourcePenalties no")
@@ -143,6 +146,7 @@ func (s *Server) writeFiles(options Options) error {
 		return errors.Join(os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o644), os.Chmod(path, 0o644))
 	}
 	return errors.Join(err, os.Chmod(s.Dir, 0o755), os.Mkdir(s.Home, 0o777), os.Chmod(s.Home, 0o777),
+		os.Mkdir(s.Tmp, 0o777), os.Chmod(s.Tmp, 0o777|os.ModeSticky),
 		write(s.Dir+"/sshd_config", settings...),
 		write(s.Dir+"/authorized_keys", identity),
 		write(s.KnownHosts, name+" "+known),
@@ -164,18 +168,13 @@ func (s *Server) launch(options Options) error {
 	switch {
 	case Isolated():
 		script := "mount -t tmpfs tmpfs /run; mkdir -m 755 /run/sshd; " + shell.Join("mount", "--bind", s.Dir+"/passwd", "/etc/passwd")
-		for point, folder := range options.Mounts {
-			script += "; " + shell.Join("mount", "--bind", folder, point)
-		}
-		if options.Hostname != "" {
-			script += "; hostname " + shell.Quote(options.Hostname)
+		if options.namespace != "" {
+			script += "; " + shell.Join("mount", "--bind", s.Tmp, "/tmp") + "; hostname " + shell.Quote(options.hostname)
 		}
 		argv = slices.Concat([]string{"setpriv", "--pdeathsig", "KILL", "unshare"}, unshareFlags, []string{"sh", "-ec", script + "; exec " + shell.Join(argv...)})
-		if options.Namespace != "" {
-			argv = append([]string{"ip", "netns", "exec", options.Namespace}, argv...)
+		if options.namespace != "" {
+			argv = append([]string{"ip", "netns", "exec", options.namespace}, argv...)
 		}
-	case options.Namespace != "" || options.Mounts != nil || options.Hostname != "":
-		return errors.New("these options need root, with the right to create namespaces")
 	case os.Geteuid() == 0:
 		_ = os.Mkdir("/run/sshd", 0o755) // sshd insists on it, and says so if this failed
 	}
