@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"pipemr/internal/writable"
 )
 
 // Selector finds the bytes of a line's key, to group or partition by. Its
@@ -75,12 +77,12 @@ func (s *Selector) Hash(scratch *[]byte, line []byte) int32 {
 		if end := bytes.IndexByte(line, l.separator[0]); end >= 0 {
 			line = line[:end]
 		}
-		return hashBytes(1, line)
+		return writable.HashBytes(1, line)
 	case !l.hadoop && s.bytewise:
-		return hashBytes(1, s.Key(scratch, line))
+		return writable.HashBytes(1, s.Key(scratch, line))
 	case !l.hadoop:
 		*scratch = s.encoder.Append((*scratch)[:0], line)
-		return hashBytes(1, *scratch)
+		return writable.HashBytes(1, *scratch)
 	}
 
 	if !utf8.Valid(line) {
@@ -93,7 +95,7 @@ func (s *Selector) Hash(scratch *[]byte, line []byte) int32 {
 	var hash int32
 	for i := range l.parts {
 		text, _ := l.find(&l.parts[i], line)
-		hash = hashBytes(hash, text)
+		hash = writable.HashBytes(hash, text)
 	}
 	return hash
 }
@@ -127,9 +129,5 @@ func appendRepaired(dst, text []byte) []byte {
 	return dst
 }
 
-func hashBytes(hash int32, b []byte) int32 {
-	for _, c := range b {
-		hash = 31*hash + int32(int8(c))
-	}
-	return hash
-}
+// Bytewise reports whether keys that compare equal have the same bytes.
+func (s *Selector) Bytewise() bool { return s.bytewise }

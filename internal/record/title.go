@@ -8,7 +8,13 @@ import (
 // Titles takes the title line off a set of inputs.
 type Titles struct {
 	line    []byte // the first record of the first input that has one
+	source  Block  // where that was
 	written bool
+}
+
+// Block holds the title, or no record if no input has had one yet.
+func (t *Titles) Block() Block {
+	return Block{Data: t.line, Framing: t.source.Framing, Records: min(len(t.line), 1), Start: t.source.Start}
 }
 
 // Put passes the title to emit, the first time that there is one.
@@ -33,7 +39,7 @@ func (t *Titles) Strip(open Opener) Opener {
 			first = false
 			size := block.Framing.Len(block.Data)
 			if t.line == nil {
-				t.line = bytes.Clone(block.Data[:size])
+				t.line, t.source = bytes.Clone(block.Data[:size]), Block{Framing: block.Framing, Start: block.Start}
 			} else if !bytes.Equal(bare(t.line), bare(block.Data[:size])) {
 				return block, nil
 			}

@@ -38,7 +38,7 @@ func (c *Counter) Add(block record.Block) error {
 	if err := c.count(block); err != nil {
 		return err
 	}
-	if !c.promising() {
+	if !Promising(c.seen, c.table.Len(), c.table.Size(), c.memory) {
 		c.backoff = min(4*c.backoff+4, 256)
 		c.rest = c.backoff
 		return c.Flush()
@@ -72,12 +72,13 @@ func (c *Counter) count(block record.Block) error {
 	return nil
 }
 
-// promising guesses whether the distinct records will fit. Among n draws from v
-// equally likely values about n²/2v are repeats, and skewed data has more.
-func (c *Counter) promising() bool {
-	distinct := float64(c.table.Len())
-	capacity := distinct * float64(c.memory) / float64(c.table.Size())
-	return float64(c.seen)-distinct+1 >= distinct*distinct/(2*capacity)
+// Promising guesses whether all distinct keys will fit in memory, given how many
+// have been seen, how many of them differ and the size of those. Among n draws from
+// v equally likely values about n²/2v are repeats, and skewed data has more.
+func Promising(seen, distinct, size, memory int) bool {
+	n := float64(distinct)
+	capacity := n * float64(memory) / float64(size)
+	return float64(seen)-n+1 >= n*n/(2*capacity)
 }
 
 // Flush emits all that is held.

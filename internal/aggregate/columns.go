@@ -1,0 +1,197 @@
+package aggregate
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strconv"
+
+	"pipemr/internal/record"
+)
+
+// accumulator holds one column for all the groups of a Table. Groups are numbered
+// in the order that they first appear.
+type accumulator interface {
+	// add takes values[i], of the record records[i], into group ids[i]. On an error
+	// it returns the i that caused it, or -1 if none did.
+	add(ids []uint32, values, records [][]byte) (int, error)
+	// appendState writes what merge needs to take over a group.
+	appendState(dst []byte, id int) []byte
+	merge(id int, state []byte)
+	appendResult(dst []byte, id int, count uint64) []byte
+	// size is the memory held, in bytes.
+	size() int
+	reset()
+}
+
+// numbers is a sum, mean, min or max.
+type numbers struct {
+	function Function
+	groups   []decimal
+	outside  int // memory of large numbers
+}
+
+func (n *numbers) add(ids []uint32, values, _ [][]byte) (int, error) {
+	var value decimal
+	adding := n.function == Sum || n.function == Mean
+	for i, id := range ids {
+		if err := value.parse(values[i]); err != nil {
+			return i, err
+		}
+		if !adding || int(id) == len(n.groups) || value.large != nil {
+			n.take(int(id), &value)
+		} else {
+			n.groups[id].add(&value)
+		}
+	}
+	return 0, nil
+}
+
+func (n *numbers) take(id int, value *decimal) {
+	n.outside += value.size()
+	if id == len(n.groups) {
+		n.groups = append(n.groups, *value)
+		return
+	}
+	// Of equal values, min and max keep the one with most digits, wherever it stands.
+	switch group := &n.groups[id]; n.function {
+	case Min:
+		if value.compare(group, -1) < 0 {
+			*group = *value
+		}
+	case Max:
+		if value.compare(group, 1) > 0 {
+			*group = *value
+		}
+	default:
+		group.add(value)
+	}
+}
+
+func (n *numbers) appendState(dst []byte, id int) []byte { return n.groups[id].append(dst) }
+
+func (n *numbers) merge(id int, state []byte) {
+	var value decimal
+	_ = value.parse(state) // appendState wrote it
+	n.take(id, &value)
+}
+
+func (n *numbers) appendResult(dst []byte, id int, count uint64) []byte {
+	if n.function == Mean {
+		return n.groups[id].appendMean(dst, count)
+	}
+	return n.groups[id].append(dst)
+}
+
+func (n *numbers) size() int { return 32*len(n.groups) + n.outside }
+func (n *numbers) reset()    { n.groups, n.outside = n.groups[:0], 0 }
+
+// picks is a first or a last. For each group it keeps a pair: the chosen record,
+// if records are ranked, and its value.
+type picks struct {
+	last   bool
+	rank   Rank
+	groups []span
+	pairs  []byte
+}
+
+type span struct{ start, room int }
+
+func (p *picks) add(ids []uint32, values, records [][]byte) (int, error) {
+	for i, id := range ids {
+		if p.rank == Arrival {
+			p.take(int(id), nil, values[i])
+		} else {
+			p.take(int(id), records[i], values[i])
+		}
+	}
+	return 0, nil
+}
+
+func (p *picks) take(id int, rank, value []byte) {
+	if id == len(p.groups) {
+		p.groups = append(p.groups, span{})
+	} else if p.rank != Arrival {
+		chosen, _, _ := record.CutPair(p.pairs[p.groups[id].start:])
+		if later := bytes.Compare(rank, chosen)*int(p.rank) > 0; later != p.last {
+			return
+		}
+	} else if !p.last {
+		return
+	}
+	group := &p.groups[id]
+	if need := 8 + len(rank) + len(value); need > group.room {
+		*group = span{len(p.pairs), max(need, 2*group.room)}
+		p.pairs = append(p.pairs, make([]byte, group.room)...)
+	}
+	record.AppendPair(p.pairs[:group.start], rank, value)
+}
+
+func (p *picks) value(id int) []byte {
+	_, value, _ := record.CutPair(p.pairs[p.groups[id].start:])
+	return value
+}
+
+func (p *picks) appendState(dst []byte, id int) []byte {
+	pair := p.pairs[p.groups[id].start:]
+	return append(dst, pair[:record.Pairs.Len(pair)]...)
+}
+
+func (p *picks) merge(id int, state []byte) {
+	rank, value, _ := record.CutPair(state)
+	p.take(id, rank, value)
+}
+
+func (p *picks) appendResult(dst []byte, id int, _ uint64) []byte { return append(dst, p.value(id)...) }
+
+func (p *picks) size() int { return 16*len(p.groups) + len(p.pairs) }
+func (p *picks) reset()    { p.groups, p.pairs = p.groups[:0], p.pairs[:0] }
+
+// distincts counts distinct values. Its bag holds each value after its group's
+// number. It has no state to merge: a Table hands over the values themselves.
+type distincts struct {
+	bag
+	counts []uint64
+	items  [][]byte
+	text   []byte
+}
+
+func (d *distincts) add(ids []uint32, values, _ [][]byte) (int, error) {
+	d.items, d.text = d.items[:0], d.text[:0]
+	for i, id := range ids {
+		start := len(d.text)
+		d.text = append(binary.BigEndian.AppendUint32(d.text, id), values[i]...)
+		d.items = append(d.items, d.text[start:])
+	}
+	return -1, d.bag.add(d.items, nil)
+}
+
+func (d *distincts) drain(use func(id int, value []byte) error) error {
+	return d.bag.drain(func(item []byte, _ int64) error { return use(int(binary.BigEndian.Uint32(item)), item[4:]) })
+}
+
+// count readies appendResult.
+func (d *distincts) count(groups int) error {
+	d.counts = append(d.counts[:0], make([]uint64, groups)...)
+	return d.drain(func(id int, _ []byte) error { d.counts[id]++; return nil })
+}
+
+func (d *distincts) appendResult(dst []byte, id int, _ uint64) []byte {
+	return strconv.AppendUint(dst, d.counts[id], 10)
+}
+
+func (*distincts) appendState(dst []byte, _ int) []byte { return dst }
+func (*distincts) merge(int, []byte)                    {}
+func (*distincts) reset()                               {}
+
+// counts prints the Table's own count.
+type counts struct{}
+
+func (counts) appendResult(dst []byte, _ int, count uint64) []byte {
+	return strconv.AppendUint(dst, count, 10)
+}
+
+func (counts) add([]uint32, [][]byte, [][]byte) (int, error) { return 0, nil }
+func (counts) appendState(dst []byte, _ int) []byte          { return dst }
+func (counts) merge(int, []byte)                             {}
+func (counts) size() int                                     { return 0 }
+func (counts) reset()                                        {}

@@ -1,0 +1,273 @@
+package aggregate
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"pipemr/internal/sorter"
+)
+
+// Rank says which record of a group is its first.
+type Rank int
+
+// The ranks.
+const (
+	Arrival    Rank = 0
+	Ascending  Rank = 1 // byte order, as after a sort
+	Descending Rank = -1
+)
+
+// Plan says what a Table computes.
+type Plan struct {
+	Columns   []Column
+	Separator []byte
+	Rank      Rank
+	// KeyApart says that field 1 is in Batch.Keys and Batch.Records start at field
+	// 2. Otherwise they are whole, and the Table keeps a Sample of each group.
+	KeyApart bool
+	// KeysVary says that equal keys can be spelled differently, so that the Sample
+	// must be the first record by Rank.
+	KeysVary bool
+	// Room is the memory and the temporary space for distinct values.
+	Room sorter.Config
+}
+
+// Batch is records, and the group of each. A new group takes the next number.
+type Batch struct {
+	IDs     []uint32
+	Keys    [][]byte
+	Records [][]byte // nil for a record with no field after its key
+}
+
+// BadRecord is an error in the record at Index in a Batch.
+type BadRecord struct {
+	Index int
+	error
+}
+
+// Table computes a Plan's columns for many groups at once, a column at a time.
+type Table struct {
+	plan      Plan
+	counts    []uint64
+	columns   []accumulator // the plan's, then sample if there is one
+	sample    *picks
+	distincts []*distincts
+	values    [][]byte
+}
+
+// NewTable returns an empty table, which must be freed.
+func NewTable(plan Plan) *Table {
+	t := &Table{plan: plan}
+	for _, column := range plan.Columns {
+		switch column.Function {
+		case Count:
+			t.columns = append(t.columns, counts{})
+		case First, Last:
+			t.columns = append(t.columns, &picks{last: column.Function == Last, rank: plan.Rank})
+		case Distinct:
+			t.distincts = append(t.distincts, &distincts{bag: bag{room: plan.Room}})
+			t.columns = append(t.columns, t.distincts[len(t.distincts)-1])
+		default:
+			t.columns = append(t.columns, &numbers{function: column.Function})
+		}
+	}
+	for _, d := range t.distincts {
+		d.room.Memory /= len(t.distincts)
+	}
+	if !plan.KeyApart {
+		if t.sample = new(picks); plan.KeysVary {
+			t.sample.rank = plan.Rank
+		}
+		t.columns = append(t.columns, t.sample)
+	}
+	return t
+}
+
+// Add takes a batch. If records are bad, the error is a BadRecord for the earliest.
+func (t *Table) Add(batch Batch) error {
+	for _, id := range batch.IDs {
+		t.count(int(id), 1)
+	}
+	var bad error
+	good, field, values := len(batch.IDs), 0, [][]byte(nil)
+	for i, column := range t.plan.Columns {
+		if column.Function == Count {
+			continue
+		}
+		if column.Field != field {
+			field, values = column.Field, t.fields(batch, column.Field)
+		}
+		if len(values) < good {
+			good, bad = len(values), fmt.Errorf("there is no field %d; fields end at %q unless -t says otherwise", field, t.plan.Separator)
+		}
+		if at, err := t.columns[i].add(batch.IDs[:good], values, batch.Records); err != nil && at < 0 {
+			return err
+		} else if err != nil {
+			good, bad = at, fmt.Errorf("field %d, %.100q, %w", field, values[at], err)
+		}
+	}
+	if bad != nil {
+		return BadRecord{good, bad}
+	}
+	if t.sample != nil {
+		_, _ = t.sample.add(batch.IDs, batch.Records, batch.Records) // it takes any value
+	}
+	return nil
+}
+
+// NoNumber reports whether the record is bad for a value that is no number.
+func (b BadRecord) NoNumber() bool { return errors.Is(b.error, errNoNumber) }
+
+func (t *Table) count(id int, records uint64) {
+	if id == len(t.counts) {
+		t.counts = append(t.counts, 0)
+	}
+	t.counts[id] += records
+}
+
+// fields returns a field of each record, up to the first record that lacks it.
+func (t *Table) fields(batch Batch, field int) [][]byte {
+	if t.plan.KeyApart {
+		if field--; field == 0 {
+			return batch.Keys
+		}
+	}
+	t.values = slices.Grow(t.values[:0], len(batch.Records))
+	values, separator := t.values, t.plan.Separator
+	for _, text := range batch.Records {
+		if text == nil {
+			return values
+		}
+		end := index(text, separator)
+		for range field - 1 {
+			if end < 0 {
+				return values
+			}
+			text = text[end+len(separator):]
+			end = index(text, separator)
+		}
+		if end >= 0 {
+			text = text[:end]
+		}
+		values = append(values, text)
+	}
+	return values
+}
+
+func index(text, separator []byte) int {
+	if len(separator) > 1 {
+		return bytes.Index(text, separator)
+	}
+	return bytes.IndexByte(text, separator[0])
+}
+
+// Len is the number of groups.
+func (t *Table) Len() int { return len(t.counts) }
+
+// Count is the number of records in a group.
+func (t *Table) Count(id int) uint64 { return t.counts[id] }
+
+// Sample is a record of the group, to take its key from.
+func (t *Table) Sample(id int) []byte { return t.sample.value(id) }
+
+// Size is the memory in use, in bytes.
+func (t *Table) Size() int {
+	size := 8 * len(t.counts)
+	for _, column := range t.columns {
+		size += column.size()
+	}
+	return size
+}
+
+// Finish readies AppendResult. Only Reset may follow that.
+func (t *Table) Finish() error {
+	for _, d := range t.distincts {
+		if err := d.count(t.Len()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AppendResult writes a group's columns, joined by the separator.
+func (t *Table) AppendResult(dst []byte, id int) []byte {
+	for i, column := range t.columns[:len(t.plan.Columns)] {
+		if i > 0 {
+			dst = append(dst, t.plan.Separator...)
+		}
+		dst = column.appendResult(dst, id, t.counts[id])
+	}
+	return dst
+}
+
+// Export empties the table into partial results, several of which may belong to
+// one group. Merging them all into another table gives the same results.
+//
+// A partial result is a uvarint n and then, if n is odd, a value for the n/2th
+// distinct column; or else each column's state, for n/2 records.
+func (t *Table) Export(emit func(id int, partial []byte) error) error {
+	var partial, state []byte
+	for id, count := range t.counts {
+		partial = binary.AppendUvarint(partial[:0], 2*count)
+		for _, column := range t.columns {
+			state = column.appendState(state[:0], id)
+			partial = append(binary.AppendUvarint(partial, uint64(len(state))), state...)
+		}
+		if err := emit(id, partial); err != nil {
+			return err
+		}
+	}
+	for i, d := range t.distincts {
+		err := d.drain(func(id int, value []byte) error {
+			partial = append(binary.AppendUvarint(partial[:0], uint64(2*i+1)), value...)
+			return emit(id, partial)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	t.Reset()
+	return nil
+}
+
+// Merge takes a batch whose Records came from Export. All that belong to one group
+// must come together.
+func (t *Table) Merge(batch Batch) error {
+	for i, id := range batch.IDs {
+		n, size := binary.Uvarint(batch.Records[i])
+		partial := batch.Records[i][size:]
+		if n%2 == 1 {
+			t.count(int(id), 0)
+			t.values = append(t.values[:0], partial)
+			if _, err := t.distincts[n/2].add(batch.IDs[i:i+1], t.values, nil); err != nil {
+				return err
+			}
+			continue
+		}
+		t.count(int(id), n/2)
+		for _, column := range t.columns {
+			length, size := binary.Uvarint(partial)
+			column.merge(int(id), partial[size:size+int(length)])
+			partial = partial[size+int(length):]
+		}
+	}
+	return nil
+}
+
+// Reset forgets all groups, after Finish.
+func (t *Table) Reset() {
+	t.counts = t.counts[:0]
+	for _, column := range t.columns {
+		column.reset()
+	}
+}
+
+// Free returns memory and temporary files.
+func (t *Table) Free() {
+	for _, d := range t.distincts {
+		d.free()
+	}
+}

@@ -1,0 +1,240 @@
+package reducer
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strconv"
+
+	"pipemr/internal/aggregate"
+	"pipemr/internal/fieldsel"
+	"pipemr/internal/format"
+	"pipemr/internal/record"
+	"pipemr/internal/writable"
+)
+
+// Identity is Hadoop's IdentityReducer: it passes the records on.
+type Identity struct{}
+
+// Output implements Mode.
+func (Identity) Output(input format.Spec) format.Spec { return input }
+
+func (Identity) reduce(_ context.Context, r *reduction, emit Emit) error {
+	src, err := r.groups()
+	if err == nil {
+		err = r.titles.Put(r.keys.framing, emit)
+	}
+	if src == nil || err != nil {
+		return err
+	}
+	return record.Each(src, emit)
+}
+
+// LongSum is Hadoop's LongSumReducer. Its sums are longs if its values are
+// integers, else text, so that it can be a combiner too.
+type LongSum struct{}
+
+// Output implements Mode.
+func (LongSum) Output(input format.Spec) format.Spec {
+	key, value := input.Kinds()
+	if value.IsInteger() {
+		value = writable.Long
+	} else if !value.IsBare() {
+		value = writable.Text
+	}
+	return format.Pairs(key, value)
+}
+
+func (l LongSum) reduce(_ context.Context, r *reduction, emit Emit) error {
+	keyKind, valueKind := l.Output(r.Format).Kinds()
+	src, err := r.pairs(keyKind, valueKind)
+	if src == nil || err != nil {
+		return err
+	}
+	out := newOutput(record.Pairs, emit)
+	var name, text []byte
+	var sum int64
+	return foldPairs(src, out, fold{
+		begin: func(key []byte) error { name, sum = key, 0; return nil },
+		add: func(value []byte, times int64) (err error) {
+			var n int64
+			if valueKind == writable.Long {
+				n = valueKind.Integer(value)
+			} else {
+				n, err = aggregate.ParseLong(value)
+			}
+			sum += n * times
+			return err
+		},
+		end: func() error {
+			if valueKind == writable.Long {
+				text = valueKind.AppendInteger(text[:0], sum)
+			} else {
+				text = strconv.AppendInt(text[:0], sum, 10)
+			}
+			return out.pair(name, text)
+		},
+	})
+}
+
+// HadoopAggregate is Hadoop's aggregate reducer, or its combiner.
+type HadoopAggregate struct {
+	Combine   bool
+	MaxUnique int64 // the most that UniqValueCount counts; 0 is no limit
+}
+
+// Output implements Mode.
+func (HadoopAggregate) Output(input format.Spec) format.Spec {
+	if key, value := input.Kinds(); key.IsBare() && value.IsBare() {
+		return format.Pairs(key, value)
+	}
+	return format.Pairs(writable.Text, writable.Text)
+}
+
+func (a HadoopAggregate) reduce(_ context.Context, r *reduction, emit Emit) error {
+	src, err := r.pairs(a.Output(r.Format).Kinds())
+	if src == nil || err != nil {
+		return err
+	}
+	functions := aggregate.NewHadoop(a.MaxUnique, r.Room)
+	defer functions.Free()
+	out := newOutput(record.Pairs, emit)
+	var name, id, result []byte
+	combined := func(value []byte) error { return out.pair(name, value) }
+	return foldPairs(src, out, fold{
+		begin: func(key []byte) (err error) {
+			name = key
+			id, err = functions.Begin(key)
+			return err
+		},
+		add: functions.Add,
+		end: func() (err error) {
+			if a.Combine {
+				return functions.Combined(&result, combined)
+			} else if result, err = functions.Result(result[:0]); err != nil {
+				return err
+			}
+			return out.pair(id, result)
+		},
+	})
+}
+
+// Fields is Hadoop's FieldSelectionMapReduce as a reducer: it picks fields of each
+// pair's key and value, joined by the separator.
+type Fields struct {
+	Spec      fieldsel.Spec
+	Separator string
+	// NullValues makes the value Null, rather than empty, if Spec picks only a key.
+	NullValues bool
+}
+
+// Output implements Mode.
+func (f Fields) Output(format.Spec) format.Spec {
+	if f.NullValues && f.Spec.KeyOnly() {
+		return format.Pairs(writable.Text, writable.Null)
+	}
+	return format.Pairs(writable.Text, writable.Text)
+}
+
+func (f Fields) reduce(_ context.Context, r *reduction, emit Emit) error {
+	src, err := r.pairs(writable.Text, writable.Text)
+	if src == nil || err != nil {
+		return err
+	}
+	selector, out := fieldsel.NewSelector(f.Spec, f.Separator), newOutput(record.Pairs, emit)
+	var line []byte
+	err = record.Each(src, func(block record.Block) (err error) {
+		for data := block.Data; len(data) > 0 && err == nil; {
+			var key, value []byte
+			key, value, data = record.CutPair(data)
+			line = append(append(append(line[:0], key...), f.Separator...), value...)
+			err = out.pair(selector.Select(line))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return out.flush()
+}
+
+// pairs is groups, as pairs of these kinds.
+func (r *reduction) pairs(key, value writable.Kind) (record.Source, error) {
+	src, err := r.groups()
+	to := format.Pairs(key, value)
+	if to.Exact = value == writable.Long; !to.Exact {
+		// Hadoop's classes see a binary value by its rendering, not by its encoding.
+		fromKey, fromValue := r.Format.Kinds()
+		to.Render = !fromValue.IsBare() || fromKey != key
+	}
+	converter := format.NewConverter(r.Format, to)
+	if src == nil || err != nil || converter.Identity() {
+		return src, err
+	}
+	var from record.Block
+	return record.SourceFunc(func(buf []byte) (block record.Block, err error) {
+		if from, err = src.Next(from.Data); err != nil {
+			return from, err
+		}
+		block = from
+		block.Framing = record.Pairs
+		block.Data, err = converter.Append(buf[:0], from)
+		return block, err
+	}), nil
+}
+
+// fold is what to do with the groups of a stream of pairs.
+type fold struct {
+	begin func(key []byte) error // key is valid until end has returned
+	add   func(value []byte, times int64) error
+	end   func() error
+}
+
+// foldPairs calls f for each group of src, and flushes out.
+func foldPairs(src record.Source, out *output, f fold) error {
+	var current []byte
+	open := false
+	err := record.Each(src, func(block record.Block) (err error) {
+		for data := block.Data; len(data) > 0; {
+			key, value, rest := record.CutPair(data)
+			if !open || !bytes.Equal(key, current) {
+				if open {
+					if err := f.end(); err != nil {
+						return err
+					}
+				}
+				current, open = append(current[:0], key...), true
+				err = f.begin(current)
+			}
+			// Sorted pairs repeat a lot, and comparing costs less than parsing.
+			pair, times := data[:len(data)-len(rest)], int64(1)
+			for ; bytes.HasPrefix(rest, pair); times++ {
+				rest = rest[len(pair):]
+			}
+			if err == nil {
+				if err = f.add(value, times); err != nil {
+					err = fmt.Errorf("key %.100q: %w", key, err)
+				}
+			}
+			if err != nil {
+				return located(block, len(block.Data)-len(data), err)
+			}
+			data = rest
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	} else if err := f.end(); err != nil {
+		return err
+	}
+	return out.flush()
+}
+
+// located adds the place of a record to err, unless a sort or a merge has lost it.
+func located(block record.Block, offset int, err error) error {
+	if block.Start.Record == 0 {
+		return err
+	}
+	return fmt.Errorf("%v: %w", block.At(offset), err)
+}
