@@ -40,28 +40,28 @@ A command that exits 0 without reading all of its split has succeeded. Any other
 
 type options struct {
 	cli.UserCommand
-	Jobs      uint         `short:"j" placeholder:"N" help:"Run N commands at a time (default: one for each CPU), or as many as ulimit -n allows."`
-	SplitSize *limits.Size `placeholder:"SIZE" help:"Start a new split every SIZE bytes of unpacked input (default 32M)."`
-	Unordered bool         `help:"Write records as they come, in any order."`
-	Header    bool         `help:"Start each split with the first line of its file."`
-	Lines     *int         `placeholder:"N" help:"N lines are one record, which no split divides."`
-	Raw       bool         `help:"Leave CRLF, byte order marks and UTF-16 as they are."`
-	Retries   uint         `placeholder:"N" help:"Run a failed split up to N more times. Its output is then held until it succeeds."`
+	Jobs      uint         `group:"Splits" short:"j" placeholder:"N" help:"Run N commands at a time (default: one for each CPU), or as many as ulimit -n allows."`
+	SplitSize *limits.Size `group:"Splits" placeholder:"SIZE" help:"Start a new split every SIZE bytes of unpacked input (default 32M)."`
+	Unordered bool         `group:"Splits" help:"Write records as they come, in any order."`
+	Header    bool         `group:"Splits" help:"Start each split with the first line of its file."`
+	Lines     *int         `group:"Splits" placeholder:"N" help:"N lines are one record, which no split divides."`
+	Raw       bool         `group:"Splits" help:"Leave CRLF, byte order marks and UTF-16 as they are."`
+	Retries   uint         `group:"The command" placeholder:"N" help:"Run a failed split up to N more times. Its output is then held until it succeeds."`
 
-	filter.Output  `embed:""`
-	filter.Program `embed:""`
-	filter.Stream  `embed:""`
+	filter.Output  `group:"Input and output" embed:""`
+	filter.Program `group:"The command" embed:""`
+	filter.Stream  `group:"Input and output" embed:""`
 
-	Whole     bool          `help:"Give all inputs to one command, even if there are none."`
-	Bytes     *input.Range  `placeholder:"RANGE" help:"Read a part of the one input. START:LENGTH is the records that start in that range, by Hadoop's rule; START..END is exactly those bytes."`
-	Builtin   string        `enum:",identity,tokens,fields" default:"" placeholder:"NAME" help:"Map without a command: identity copies records, tokens gives each word and 1, fields applies --fields."`
-	Fields    fieldsel.Spec `placeholder:"KEYS:VALUES" help:"What --builtin fields picks, counted from 0, such as 2,1:0,3-."`
-	Separator string        `name:"field-separator" short:"t" placeholder:"SEP" help:"What ends a field for --builtin fields (default: a tab)."`
+	Whole     bool          `group:"Splits" help:"Give all inputs to one command, even if there are none."`
+	Bytes     *input.Range  `group:"Splits" placeholder:"RANGE" help:"Read a part of the one input. START:LENGTH is the records that start in that range, by Hadoop's rule; START..END is exactly those bytes."`
+	Builtin   string        `group:"Without a command" enum:",identity,tokens,fields" default:"" placeholder:"NAME" help:"Map without a command: identity copies records, tokens gives each word and 1, fields applies --fields."`
+	Fields    fieldsel.Spec `group:"Without a command" placeholder:"KEYS:VALUES" help:"What --builtin fields picks, counted from 0, such as 2,1:0,3-."`
+	Separator string        `group:"Without a command" name:"field-separator" short:"t" placeholder:"SEP" help:"What ends a field for --builtin fields (default: a tab)."`
 
-	BufferSize limits.BufferSize `short:"S" placeholder:"SIZE" help:"Keep at most this much waiting input and output in memory (default: 48M for each CPU)."`
-	TempDir    string            `name:"temporary-directory" short:"T" placeholder:"DIR" help:"Keep the rest in DIR (default: TMPDIR)."`
+	BufferSize limits.BufferSize `group:"Resources" short:"S" placeholder:"SIZE" help:"Keep at most this much waiting input and output in memory (default: 48M for each CPU)."`
+	TempDir    string            `group:"Resources" name:"temporary-directory" short:"T" placeholder:"DIR" help:"Keep the rest in DIR (default: TMPDIR)."`
 
-	filter.Stats `embed:""`
+	filter.Stats `group:"Input and output" embed:""`
 }
 
 func main() { cli.Main(command, &options{}) }
