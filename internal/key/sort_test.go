@@ -20,14 +20,12 @@ var awkwardFields = strings.Split("|0|-0|00|0.0|-.0|.5|-.5|1.|1.50|1.5|01|1|-1|+
 	"inf|-INF|infinity|in|1K|1k|2m|1M|1.K|.5G|-1K|-2M|0K|1024|1Y|1 K|jan|FEB|Mar x|dec|ja|anf|a|A|b|ab|aB|a-b|a b|_|~|a~|a0|a0~|a.b|.a|.a.b|.1|"+
 	"1.9|1.10|1.09|a1.tar.gz|a01.tar|a.1b|a..b|a.~|1.0~rc1|\x01|a\x01|\x02|\x7f|\xff|\xc3\xa9| |\t|\v1|\r", "|")
 
-func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
-
 func randomLine(r *rand.Rand, separators []string) []byte {
 	var line []byte
 	for range r.IntN(5) {
-		line = append(line, pick(r, awkwardFields...)...)
+		line = append(line, testkit.Pick(r, awkwardFields...)...)
 		if r.IntN(5) > 0 {
-			line = append(line, pick(r, separators...)...)
+			line = append(line, testkit.Pick(r, separators...)...)
 		}
 	}
 	return line
@@ -44,15 +42,15 @@ func randomFlags(r *rand.Rand, odds int) (flags string) {
 
 func randomOptions(r *rand.Rand) (o Options) {
 	position := func(leastOffset int) string {
-		return fmt.Sprint(1+r.IntN(3)) + pick(r, "", "", fmt.Sprint(".", leastOffset+r.IntN(4))) + randomFlags(r, 16)
+		return fmt.Sprint(1+r.IntN(3)) + testkit.Pick(r, "", "", fmt.Sprint(".", leastOffset+r.IntN(4))) + randomFlags(r, 16)
 	}
 	for range r.IntN(3) {
-		o.Keys = append(o.Keys, position(1)+pick(r, "", ","+position(0), ","+position(0)))
+		o.Keys = append(o.Keys, position(1)+testkit.Pick(r, "", ","+position(0), ","+position(0)))
 	}
 	for _, flag := range o.flags() {
 		*flag = r.IntN(7) == 0
 	}
-	o.Separator = pick(r, nil, nil, new(","), new(" "), new("\t"), new(`\0`))
+	o.Separator = testkit.Pick(r, nil, nil, new(","), new(" "), new("\t"), new(`\0`))
 	return o
 }
 
@@ -95,14 +93,8 @@ func compareWithSort(t *testing.T, o Options, end string, lines [][]byte) {
 	}
 }
 
-func needGNUSort(t *testing.T) {
-	if version, _ := exec.Command("sort", "--version").Output(); !bytes.Contains(version, []byte("GNU")) {
-		testkit.Missing(t, "sort is not GNU's")
-	}
-}
-
 func TestOrderMatchesGNUSort(t *testing.T) {
-	needGNUSort(t)
+	testkit.NeedGNUSort(t)
 	for seed := range uint64(1000) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		end, other := "\n", "\x00"
@@ -118,12 +110,12 @@ func TestOrderMatchesGNUSort(t *testing.T) {
 }
 
 func TestVersionsMatchGNUSort(t *testing.T) {
-	needGNUSort(t)
+	testkit.NeedGNUSort(t)
 	r := rand.New(rand.NewPCG(2, 2))
 	lines := make([][]byte, 20000)
 	for i := range lines {
 		for range r.IntN(7) {
-			lines[i] = append(lines[i], pick(r, ".", ".", "0", "1", "a", "Z", "~", "-", "1234567890123456789")...)
+			lines[i] = append(lines[i], testkit.Pick(r, ".", ".", "0", "1", "a", "Z", "~", "-", "1234567890123456789")...)
 		}
 	}
 	compareWithSort(t, Options{Order: Order{Version: true}}, "\n", lines)
@@ -131,7 +123,7 @@ func TestVersionsMatchGNUSort(t *testing.T) {
 
 // Each value comes with its neighbours, the halfway points, and numbers just off them.
 func TestFloatsRoundAsLongDoubles(t *testing.T) {
-	needGNUSort(t)
+	testkit.NeedGNUSort(t)
 	if testkit.Output(t, "", "18446744073709551617\n18446744073709551616\n18446744073709551615\n", "sort", "-gs") !=
 		"18446744073709551615\n18446744073709551617\n18446744073709551616\n" {
 		t.Skip("long double is not 80 bits here")
@@ -139,10 +131,10 @@ func TestFloatsRoundAsLongDoubles(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	lines := [][]byte{[]byte("nan"), []byte("x"), []byte("-inf")}
 	for i := range 150 {
-		mantissa := new(big.Float).SetPrec(80).SetUint64(pick(r, r.Uint64()|1<<63, r.Uint64()|1<<63, 1<<64-1, r.Uint64N(9)))
+		mantissa := new(big.Float).SetPrec(80).SetUint64(testkit.Pick(r, r.Uint64()|1<<63, r.Uint64()|1<<63, 1<<64-1, r.Uint64N(9)))
 		exponent := r.IntN(200) - 130
 		if i%15 == 0 {
-			exponent = pick(r, -16445, -16445, 16320, r.IntN(30000)-15000)
+			exponent = testkit.Pick(r, -16445, -16445, 16320, r.IntN(30000)-15000)
 		}
 		for range 5 {
 			x := new(big.Float).SetMantExp(mantissa, exponent)
@@ -158,7 +150,7 @@ func TestFloatsRoundAsLongDoubles(t *testing.T) {
 }
 
 func TestBadSpecsMatchGNUSort(t *testing.T) {
-	needGNUSort(t)
+	testkit.NeedGNUSort(t)
 	for _, spec := range []string{"0", "1.0", "1,0", "1,1.0", "1.", ",2", "1,", "x", "1x", "1,2,3", "1n.2", "+2", "-1", "99999999999999999999", "1.99999999999999999999"} {
 		compareWithSort(t, Options{Fields: Fields{Keys: []string{spec}}}, "\n", [][]byte{[]byte("b a"), []byte("a b")})
 	}

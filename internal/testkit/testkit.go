@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,6 +56,16 @@ func Need(t Skipper, programs ...string) {
 		}
 	}
 }
+
+// NeedGNUSort is Need for the sort that tests take as their oracle.
+func NeedGNUSort(t Skipper) {
+	if version, _ := exec.Command("sort", "--version").Output(); !bytes.Contains(version, []byte("GNU")) {
+		Missing(t, "sort is not GNU's")
+	}
+}
+
+// Pick returns one of the choices at random.
+func Pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 // Scripts runs each transcript in dir. Beside testscript's own commands they
 // have "need PROGRAM..." and "status N PROGRAM [ARG...]", and $ROOT.
