@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"math/big"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -140,6 +141,27 @@ func TestSortGivesTheBytesOfSortingFirst(t *testing.T) {
 				same(t, fmt.Sprint(args), reduce(t, input, args...), want)
 			}
 		}
+	}
+}
+
+func TestSumsOfRepeatedAndOverflowingValues(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	var input, want strings.Builder
+	for key := range 200 {
+		sum, count := new(big.Rat), 0
+		for range 1 + r.IntN(5) {
+			text := pick(r, "1", "-7", "0.25", "999999999999999999", "-99999999999999.99", "1e40", " 3 ")
+			times := pick(r, 1, 2, 3, 17, r.IntN(3000)+1)
+			value, _ := new(big.Rat).SetString(strings.TrimSpace(text))
+			sum.Add(sum, value.Mul(value, big.NewRat(int64(times), 1)))
+			count += times
+			input.WriteString(strings.Repeat(fmt.Sprintf("%03d\t%s\n", key, text), times))
+		}
+		fmt.Fprintf(&input, "%03d\t0.00\n", key)
+		fmt.Fprintf(&want, "%03d\t%d\t%s\n", key, count+1, sum.FloatString(2))
+	}
+	for _, flag := range []string{"--grouped", "--sort", "--parallel=1"} {
+		same(t, flag, reduce(t, input.String(), flag, "--agg=count,sum:2"), want.String())
 	}
 }
 

@@ -23,68 +23,6 @@ type accumulator interface {
 	reset()
 }
 
-// numbers is a sum, mean, min or max.
-type numbers struct {
-	function Function
-	groups   []decimal
-	outside  int // memory of large numbers
-}
-
-func (n *numbers) add(ids []uint32, values, _ [][]byte) (int, error) {
-	var value decimal
-	adding := n.function == Sum || n.function == Mean
-	for i, id := range ids {
-		if err := value.parse(values[i]); err != nil {
-			return i, err
-		}
-		if !adding || int(id) == len(n.groups) || value.large != nil {
-			n.take(int(id), &value)
-		} else {
-			n.groups[id].add(&value)
-		}
-	}
-	return 0, nil
-}
-
-func (n *numbers) take(id int, value *decimal) {
-	n.outside += value.size()
-	if id == len(n.groups) {
-		n.groups = append(n.groups, *value)
-		return
-	}
-	// Of equal values, min and max keep the one with most digits, wherever it stands.
-	switch group := &n.groups[id]; n.function {
-	case Min:
-		if value.compare(group, -1) < 0 {
-			*group = *value
-		}
-	case Max:
-		if value.compare(group, 1) > 0 {
-			*group = *value
-		}
-	default:
-		group.add(value)
-	}
-}
-
-func (n *numbers) appendState(dst []byte, id int) []byte { return n.groups[id].append(dst) }
-
-func (n *numbers) merge(id int, state []byte) {
-	var value decimal
-	_ = value.parse(state) // appendState wrote it
-	n.take(id, &value)
-}
-
-func (n *numbers) appendResult(dst []byte, id int, count uint64) []byte {
-	if n.function == Mean {
-		return n.groups[id].appendMean(dst, count)
-	}
-	return n.groups[id].append(dst)
-}
-
-func (n *numbers) size() int { return 32*len(n.groups) + n.outside }
-func (n *numbers) reset()    { n.groups, n.outside = n.groups[:0], 0 }
-
 // picks is a first or a last. For each group it keeps a pair: the chosen record,
 // if records are ranked, and its value.
 type picks struct {
@@ -109,7 +47,7 @@ func (p *picks) add(ids []uint32, values, records [][]byte) (int, error) {
 
 func (p *picks) take(id int, rank, value []byte) {
 	if id == len(p.groups) {
-		p.groups = append(p.groups, span{})
+		p.groups = push(p.groups, span{})
 	} else if p.rank != Arrival {
 		chosen, _, _ := record.CutPair(p.pairs[p.groups[id].start:])
 		if later := bytes.Compare(rank, chosen)*int(p.rank) > 0; later != p.last {
@@ -167,12 +105,6 @@ func (d *distincts) add(ids []uint32, values, _ [][]byte) (int, error) {
 
 func (d *distincts) drain(use func(id int, value []byte) error) error {
 	return d.bag.drain(func(item []byte, _ int64) error { return use(int(binary.BigEndian.Uint32(item)), item[4:]) })
-}
-
-// count readies appendResult.
-func (d *distincts) count(groups int) error {
-	d.counts = append(d.counts[:0], make([]uint64, groups)...)
-	return d.drain(func(id int, _ []byte) error { d.counts[id]++; return nil })
 }
 
 func (d *distincts) appendResult(dst []byte, id int, _ uint64) []byte {

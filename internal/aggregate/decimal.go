@@ -46,21 +46,6 @@ var (
 
 // parse reads [+-]DIGITS[.DIGITS][e[+-]DIGITS], with any blanks around it.
 func (d *decimal) parse(text []byte) error {
-	var units uint64
-	for _, c := range text {
-		if c -= '0'; c > 9 {
-			return d.parseAny(text)
-		}
-		units = units*10 + uint64(c)
-	}
-	if len(text) == 0 || len(text) > wordDigits {
-		return d.parseAny(text)
-	}
-	*d = decimal{fixed: fixed{low: units}}
-	return nil
-}
-
-func (d *decimal) parseAny(text []byte) error {
 	text = bytes.TrimSpace(text)
 	negative := len(text) > 0 && text[0] == '-'
 	if negative || len(text) > 0 && text[0] == '+' {
@@ -165,6 +150,9 @@ func (x *large) unitsAt(scale int) *big.Int {
 	return power.Mul(power, &x.units)
 }
 
+// isWord reports whether d.low and the scale are all of d.
+func (d *decimal) isWord() bool { return d.large == nil && d.high == int64(d.low)>>63 }
+
 // size is the memory that d holds outside itself.
 func (d *decimal) size() int {
 	if d.large == nil {
@@ -198,7 +186,7 @@ func (d *decimal) compare(y *decimal, tieBreak int) int {
 
 // appendUnits writes d's sign and digits without a point, and returns its scale.
 func (d *decimal) appendUnits(dst []byte) ([]byte, int) {
-	if d.large == nil && d.high == int64(d.low)>>63 {
+	if d.isWord() {
 		return strconv.AppendInt(dst, int64(d.low), 10), d.scale
 	}
 	n := d.enlarge().plus(d.large)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"pipemr/internal/record"
 	"pipemr/internal/sorter"
 )
 
@@ -40,7 +41,11 @@ type Batch struct {
 	IDs     []uint32
 	Keys    [][]byte
 	Records [][]byte // nil for a record with no field after its key
+	Repeats []Repeat
 }
+
+// Repeat says that the record at Index in a Batch is followed by More like it.
+type Repeat struct{ Index, More int }
 
 // BadRecord is an error in the record at Index in a Batch.
 type BadRecord struct {
@@ -55,7 +60,9 @@ type Table struct {
 	columns   []accumulator // the plan's, then sample if there is one
 	sample    *picks
 	distincts []*distincts
-	values    [][]byte
+
+	values         [][]byte
+	partial, state []byte
 }
 
 // NewTable returns an empty table, which must be freed.
@@ -71,7 +78,8 @@ func NewTable(plan Plan) *Table {
 			t.distincts = append(t.distincts, &distincts{bag: bag{room: plan.Room}})
 			t.columns = append(t.columns, t.distincts[len(t.distincts)-1])
 		default:
-			t.columns = append(t.columns, &numbers{function: column.Function})
+			f := column.Function
+			t.columns = append(t.columns, &numbers{adding: f == Sum || f == Mean, mean: f == Mean, greatest: f == Max})
 		}
 	}
 	for _, d := range t.distincts {
@@ -88,8 +96,16 @@ func NewTable(plan Plan) *Table {
 
 // Add takes a batch. If records are bad, the error is a BadRecord for the earliest.
 func (t *Table) Add(batch Batch) error {
+	counts := t.counts
 	for _, id := range batch.IDs {
-		t.count(int(id), 1)
+		if int(id) == len(counts) {
+			counts = push(counts, 0)
+		}
+		counts[id]++
+	}
+	t.counts = counts
+	for _, repeat := range batch.Repeats {
+		t.counts[batch.IDs[repeat.Index]] += uint64(repeat.More)
 	}
 	var bad error
 	good, field, values := len(batch.IDs), 0, [][]byte(nil)
@@ -107,6 +123,8 @@ func (t *Table) Add(batch Batch) error {
 			return err
 		} else if err != nil {
 			good, bad = at, fmt.Errorf("field %d, %.100q, %w", field, values[at], err)
+		} else if sums, ok := t.columns[i].(*numbers); ok && bad == nil {
+			sums.repeat(batch, values) // nothing else changes when a value repeats
 		}
 	}
 	if bad != nil {
@@ -121,13 +139,6 @@ func (t *Table) Add(batch Batch) error {
 // NoNumber reports whether the record is bad for a value that is no number.
 func (b BadRecord) NoNumber() bool { return errors.Is(b.error, errNoNumber) }
 
-func (t *Table) count(id int, records uint64) {
-	if id == len(t.counts) {
-		t.counts = append(t.counts, 0)
-	}
-	t.counts[id] += records
-}
-
 // fields returns a field of each record, up to the first record that lacks it.
 func (t *Table) fields(batch Batch, field int) [][]byte {
 	if t.plan.KeyApart {
@@ -136,32 +147,28 @@ func (t *Table) fields(batch Batch, field int) [][]byte {
 		}
 	}
 	t.values = slices.Grow(t.values[:0], len(batch.Records))
-	values, separator := t.values, t.plan.Separator
-	for _, text := range batch.Records {
+	values, separator := t.values[:len(batch.Records)], t.plan.Separator
+	for i, text := range batch.Records {
 		if text == nil {
-			return values
+			return values[:i]
 		}
-		end := index(text, separator)
-		for range field - 1 {
-			if end < 0 {
-				return values
+		for skip := field - 1; ; skip-- {
+			var end int
+			if len(separator) == 1 {
+				end = record.FieldEnd(text, separator[0])
+			} else if end = bytes.Index(text, separator); end < 0 {
+				end = len(text)
+			}
+			if skip == 0 {
+				values[i] = text[:end]
+				break
+			} else if end == len(text) {
+				return values[:i]
 			}
 			text = text[end+len(separator):]
-			end = index(text, separator)
 		}
-		if end >= 0 {
-			text = text[:end]
-		}
-		values = append(values, text)
 	}
 	return values
-}
-
-func index(text, separator []byte) int {
-	if len(separator) > 1 {
-		return bytes.Index(text, separator)
-	}
-	return bytes.IndexByte(text, separator[0])
 }
 
 // Len is the number of groups.
@@ -182,16 +189,6 @@ func (t *Table) Size() int {
 	return size
 }
 
-// Finish readies AppendResult. Only Reset may follow that.
-func (t *Table) Finish() error {
-	for _, d := range t.distincts {
-		if err := d.count(t.Len()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // AppendResult writes a group's columns, joined by the separator.
 func (t *Table) AppendResult(dst []byte, id int) []byte {
 	for i, column := range t.columns[:len(t.plan.Columns)] {
@@ -203,56 +200,60 @@ func (t *Table) AppendResult(dst []byte, id int) []byte {
 	return dst
 }
 
-// Export empties the table into partial results, several of which may belong to
-// one group. Merging them all into another table gives the same results.
+// Finish readies AppendResult for the groups from one id up to another, and turns
+// all others into partial results, several of which may belong to one group. Merged
+// into another table, they count as their records would. Reset must follow.
 //
 // A partial result is a uvarint n and then, if n is odd, a value for the n/2th
 // distinct column; or else each column's state, for n/2 records.
-func (t *Table) Export(emit func(id int, partial []byte) error) error {
-	var partial, state []byte
+func (t *Table) Finish(from, to int, export func(id int, partial []byte) error) error {
+	partial, state := t.partial, t.state
 	for id, count := range t.counts {
+		if from <= id && id < to {
+			continue
+		}
 		partial = binary.AppendUvarint(partial[:0], 2*count)
 		for _, column := range t.columns {
 			state = column.appendState(state[:0], id)
 			partial = append(binary.AppendUvarint(partial, uint64(len(state))), state...)
 		}
-		if err := emit(id, partial); err != nil {
+		if err := export(id, partial); err != nil {
 			return err
 		}
 	}
+	t.partial, t.state = partial, state
 	for i, d := range t.distincts {
+		d.counts = append(d.counts[:0], make([]uint64, max(to, 0))...)
 		err := d.drain(func(id int, value []byte) error {
-			partial = append(binary.AppendUvarint(partial[:0], uint64(2*i+1)), value...)
-			return emit(id, partial)
+			if from <= id && id < to {
+				d.counts[id]++
+				return nil
+			}
+			t.partial = append(binary.AppendUvarint(t.partial[:0], uint64(2*i+1)), value...)
+			return export(id, t.partial)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	t.Reset()
 	return nil
 }
 
-// Merge takes a batch whose Records came from Export. All that belong to one group
-// must come together.
-func (t *Table) Merge(batch Batch) error {
-	for i, id := range batch.IDs {
-		n, size := binary.Uvarint(batch.Records[i])
-		partial := batch.Records[i][size:]
-		if n%2 == 1 {
-			t.count(int(id), 0)
-			t.values = append(t.values[:0], partial)
-			if _, err := t.distincts[n/2].add(batch.IDs[i:i+1], t.values, nil); err != nil {
-				return err
-			}
-			continue
-		}
-		t.count(int(id), n/2)
-		for _, column := range t.columns {
-			length, size := binary.Uvarint(partial)
-			column.merge(int(id), partial[size:size+int(length)])
-			partial = partial[size+int(length):]
-		}
+// Merge takes a partial result from Finish. All of one group's must come together.
+func (t *Table) Merge(id int, partial []byte) error {
+	n, size := binary.Uvarint(partial)
+	if partial = partial[size:]; id == len(t.counts) {
+		t.counts = push(t.counts, 0)
+	}
+	if n%2 == 1 {
+		_, err := t.distincts[n/2].add([]uint32{uint32(id)}, [][]byte{partial}, nil)
+		return err
+	}
+	t.counts[id] += n / 2
+	for _, column := range t.columns {
+		length, size := binary.Uvarint(partial)
+		column.merge(id, partial[size:size+int(length)])
+		partial = partial[size+int(length):]
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package reducer
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"pipemr/internal/aggregate"
 	"pipemr/internal/record"
@@ -20,12 +19,14 @@ type batcher struct {
 	keyKind, valueKind writable.Kind
 	hasHeader          bool
 
-	framed   [][]byte // the batch, as it is in the block
-	space    [batchSize][]byte
-	ids      [batchSize]uint32
-	names    [batchSize][]byte
-	rests    [batchSize][]byte
-	rendered []byte
+	framed [][]byte // the batch, as it is in the block
+	space  [batchSize][]byte
+	ids    [batchSize]uint32
+	// names are the keys, and rests what follows them: nil in a line of one field.
+	// With encoded keys there are only rests, which are whole lines.
+	names, rests [batchSize][]byte
+	repeats      []aggregate.Repeat
+	rendered     []byte
 }
 
 func newBatcher(r *reduction, plan aggregate.Plan) *batcher {
@@ -34,33 +35,35 @@ func newBatcher(r *reduction, plan aggregate.Plan) *batcher {
 	return b
 }
 
-// each calls use with framed set to each batch of the block.
-func (b *batcher) each(block record.Block, use func() error) error {
-	for data := block.Data; len(data) > 0; {
-		var n int
-		n, data = block.Framing.Split(data, b.space[:])
+// fill takes a batch off a block's data.
+func (b *batcher) fill(data []byte) (rest []byte) {
+	k, n := b.keys, 0
+	if k.framing == record.Pairs {
+		n, data = record.Pairs.Split(data, b.space[:])
+		for i, pair := range b.space[:n] {
+			b.names[i], b.rests[i], _ = record.CutPair(pair)
+		}
 		b.framed = b.space[:n]
-		if b.keys.skipBlank && block.Framing != record.Pairs {
-			b.framed = slices.DeleteFunc(b.framed, func(line []byte) bool { return len(line) <= 2 && b.keys.isBlank(line) })
-		}
-		if err := use(); err != nil {
-			return err
-		}
+		return data
 	}
-	return nil
-}
-
-// cut sets names and rests.
-func (b *batcher) cut() {
-	if b.keys.encoded() {
-		for i, line := range b.framed {
-			b.rests[i] = b.keys.trim(line[:len(line)-1])
+	terminator, separator := k.framing.Terminator(), k.separator[0]
+	for n < batchSize && len(data) > 0 {
+		end := record.FieldEnd(data, terminator)
+		line := k.trim(data[:end])
+		if b.space[n], data = data[:end+1], data[end+1:]; len(line) == 0 && k.skipBlank {
+			continue
 		}
-		return
+		if !k.firstField {
+			b.rests[n] = line
+		} else if end = record.FieldEnd(line, separator); end < len(line) {
+			b.names[n], b.rests[n] = line[:end], line[end+1:]
+		} else {
+			b.names[n], b.rests[n] = line, nil
+		}
+		n++
 	}
-	for i, framed := range b.framed {
-		b.names[i], b.rests[i] = b.keys.split(framed)
-	}
+	b.framed = b.space[:n]
+	return data
 }
 
 // render replaces binary payloads by their text.
@@ -75,17 +78,18 @@ func (b *batcher) render(kind writable.Kind, payloads [][]byte) {
 	}
 }
 
-// commit gives the table a part of the batch, whose ids are set.
-func (b *batcher) commit(block record.Block, from, to int) error {
+// commit gives the table the batch, whose ids are set.
+func (b *batcher) commit(block record.Block) error {
+	n := len(b.framed)
 	b.rendered = append(b.rendered[:0], 0) // so that no rendering is nil
-	b.render(b.keyKind, b.names[from:to])
-	b.render(b.valueKind, b.rests[from:to])
-	err := b.table.Add(aggregate.Batch{IDs: b.ids[from:to], Keys: b.names[from:to], Records: b.rests[from:to]})
+	b.render(b.keyKind, b.names[:n])
+	b.render(b.valueKind, b.rests[:n])
+	err := b.table.Add(aggregate.Batch{IDs: b.ids[:n], Keys: b.names[:n], Records: b.rests[:n], Repeats: b.repeats})
 	bad, ok := errors.AsType[aggregate.BadRecord](err)
 	if !ok {
 		return err
 	}
-	at := block.At(cap(block.Data) - cap(b.framed[from+bad.Index]))
+	at := block.At(cap(block.Data) - cap(b.framed[bad.Index]))
 	if at.Record == 1 && !at.Binary && !b.hasHeader && bad.NoNumber() {
 		return fmt.Errorf("%v: %w; if the line holds titles, pass --header", at, err)
 	}

@@ -207,19 +207,17 @@ func foldPairs(src record.Source, out *output, f fold) error {
 				err = f.begin(current)
 			}
 			// Sorted pairs repeat a lot, and comparing costs less than parsing.
-			pair, times := data[:len(data)-len(rest)], int64(1)
-			for ; bytes.HasPrefix(rest, pair); times++ {
-				rest = rest[len(pair):]
-			}
+			size := len(data) - len(rest)
+			times := 1 + copies(data, size)
 			if err == nil {
-				if err = f.add(value, times); err != nil {
+				if err = f.add(value, int64(times)); err != nil {
 					err = fmt.Errorf("key %.100q: %w", key, err)
 				}
 			}
 			if err != nil {
 				return located(block, len(block.Data)-len(data), err)
 			}
-			data = rest
+			data = data[times*size:]
 		}
 		return nil
 	})

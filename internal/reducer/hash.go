@@ -66,21 +66,23 @@ type hasher struct {
 }
 
 func (h *hasher) add(block record.Block) error {
-	return h.each(block, func() error {
-		h.cut()
+	for data := block.Data; len(data) > 0; {
+		data = h.fill(data)
 		if err := h.index.Lookup(h.identify(), h.ids[:]); err != nil {
 			return err
 		}
-		if err := h.commit(block, 0, len(h.framed)); err != nil {
+		if err := h.commit(block); err != nil {
 			return err
 		}
 		h.seen += len(h.framed)
 		size := h.index.Size() + h.table.Size()
 		if size > h.memory || h.index.Len() > trialKeys && !tally.Promising(h.seen, h.index.Len(), size, h.memory) {
-			return h.flush()
+			if err := h.flush(); err != nil {
+				return err
+			}
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // identify returns, for each record of the batch, bytes that sort as its group must.
@@ -107,10 +109,11 @@ func (h *hasher) identify() [][]byte {
 }
 
 func (h *hasher) flush() error {
-	err := h.table.Export(func(id int, partial []byte) error { return h.out.pair(h.index.Key(id), partial) })
+	err := h.table.Finish(0, 0, func(id int, partial []byte) error { return h.out.pair(h.index.Key(id), partial) })
 	if err != nil {
 		return err
 	}
+	h.table.Reset()
 	h.index.Reset()
 	h.seen = 0
 	return h.out.flush()
