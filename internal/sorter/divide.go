@@ -30,30 +30,31 @@ func shares[T any](c crew, entries []entry, work func(worker int, share []entry)
 	return results
 }
 
-func (c crew) differingBits(entries []entry, prepare func(share []entry) uint64) (differing uint64) {
-	for _, bits := range shares(c, entries, func(_ int, share []entry) uint64 { return prepare(share) }) {
-		differing |= bits
+func (c crew) differingBits(entries []entry) (differing uint64) {
+	model := entries[0].prefix
+	if c == alone {
+		return differingBits(entries, model)
 	}
-	for worker := range int(c) { // each share was compared with its own first prefix
-		differing |= entries[0].prefix ^ entries[len(entries)*worker/int(c)].prefix
+	for _, bits := range shares(c, entries, func(_ int, share []entry) uint64 { return differingBits(share, model) }) {
+		differing |= bits
 	}
 	return differing
 }
 
-func (c crew) loadPrefixes(s span) uint64 {
-	if c == alone {
-		return loadPrefixes(s.data, s.entries, s.depth)
-	}
+func (c crew) skipShared(s span, model []byte) int {
 	data, depth := s.data, s.depth
-	return c.differingBits(s.entries, func(share []entry) uint64 { return loadPrefixes(data, share, depth) })
-}
-
-func (c crew) sharedBytes(s span, model []byte) int {
 	if c == alone {
-		return sharedBytes(s.data, s.entries, s.depth, model)
+		return skipShared(data, s.entries, depth, model)
 	}
-	data, depth := s.data, s.depth
-	return slices.Min(shares(c, s.entries, func(_ int, share []entry) int { return sharedBytes(data, share, depth, model) }))
+	skipped := shares(c, s.entries, func(_ int, share []entry) int { return skipShared(data, share, depth, model) })
+	shared := slices.Min(skipped)
+	shares(c, s.entries, func(worker int, share []entry) (_ struct{}) {
+		if skipped[worker] > shared {
+			loadPrefixes(data, share, depth+shared)
+		}
+		return
+	})
+	return shared
 }
 
 // minShare is the fewest entries that are worth a goroutine.
@@ -97,7 +98,7 @@ func divideUntil(all span, largest, limit, workers int) (done []span) {
 
 // distribute makes one radix pass from entries to spare, and appends the buckets to dst.
 func (s span) distribute(dst []span, limit int, c crew) []span {
-	differing := c.differingBits(s.entries, func(share []entry) uint64 { return differingBits(share, share[0].prefix) })
+	differing := c.differingBits(s.entries)
 	if differing == 0 {
 		differing = s.descend(c)
 	}

@@ -49,14 +49,10 @@ func prefixOf(b []byte) uint64 {
 // continues reports whether items with this prefix have more bytes after it.
 func continues(prefix uint64) bool { return prefix&0xff > prefixSize }
 
-// loadPrefixes caches each item's bytes from depth, and returns the bits in which they differ.
-func loadPrefixes(data []byte, entries []entry, depth int) (differing uint64) {
-	all := ^uint64(0)
+// loadPrefixes caches each item's bytes from depth.
+func loadPrefixes(data []byte, entries []entry, depth int) {
 	for i := range entries {
 		e := &entries[i]
 		e.prefix = prefixOf(e.bytes(data)[depth:])
-		differing |= e.prefix
-		all &= e.prefix
 	}
-	return differing &^ all
 }

@@ -74,15 +74,45 @@ func differingBits(entries []entry, model uint64) (differing uint64) {
 	return differing
 }
 
-// sharedBytes is how many bytes from depth all the items share with model, up to its length.
-func sharedBytes(data []byte, entries []entry, depth int, model []byte) int {
-	for _, e := range entries {
-		if own := e.bytes(data)[depth:]; !bytes.HasPrefix(own, model) {
-			if model = model[:commonPrefix(own, model)]; len(model) == 0 {
-				break
-			}
+// touchBatch is how many items are fetched from memory together.
+const touchBatch = 64
+
+const cacheLine = 64
+
+// touch starts loading the items' bytes at an offset into the cache. Items lie all
+// over the arena, and only a loop as plain as this has many misses under way at once.
+// The result means nothing, but keeps the loads from being optimised away.
+//
+//go:noinline
+func touch(data []byte, entries []entry, offset int) (sum byte) {
+	for i := range entries {
+		if at := int(entries[i].offset) + offset; at < len(data) {
+			sum += data[at]
 		}
 	}
+	return sum
+}
+
+// skipShared returns how many bytes from depth all the items share with model,
+// and loads the prefixes that follow those. That number is usually known after the
+// first batch, so most items are fetched from memory once.
+func skipShared(data []byte, entries []entry, depth int, model []byte) (shared int) {
+	stale := 0 // entries loaded before the last drop of the number
+	for done := 0; done < len(entries); done += touchBatch {
+		some := entries[done:min(len(entries), done+touchBatch)]
+		if before := len(model); before > 0 {
+			touch(data, some, depth)
+			touch(data, some, depth+before+prefixSize)
+			for _, e := range some {
+				model = model[:commonPrefix(e.bytes(data)[depth:], model)]
+			}
+			if len(model) < before {
+				stale = done
+			}
+		}
+		loadPrefixes(data, some, depth+len(model))
+	}
+	loadPrefixes(data, entries[:stale], depth+len(model))
 	return len(model)
 }
 
@@ -108,8 +138,8 @@ func (s *span) descend(crew crew) (differing uint64) {
 	for window := 64; continues(s.entries[0].prefix); window *= 2 {
 		s.depth += prefixSize
 		model := s.entries[0].bytes(s.data)[s.depth:]
-		s.depth += crew.sharedBytes(*s, model[:min(len(model), window)])
-		if differing = crew.loadPrefixes(*s); differing != 0 {
+		s.depth += crew.skipShared(*s, model[:min(len(model), window)])
+		if differing = crew.differingBits(s.entries); differing != 0 {
 			break
 		}
 	}
@@ -120,7 +150,7 @@ func (s *span) descend(crew crew) (differing uint64) {
 type radix struct {
 	spare  []entry
 	bounds []uint32 // a stack of the bucket ends of the passes under way
-	items  [64]item
+	items  [touchBatch]item
 	warmth byte
 }
 
@@ -205,7 +235,6 @@ func sortFew(data []byte, entries []entry, depth int) {
 // gather passes the items of a sorted span to w. They lie all over the arena, so
 // it touches a batch before any is copied, and waits for the cache misses together.
 func (r *radix) gather(s span, w writer) error {
-	const cacheLine = 64
 	for entries := range slices.Chunk(s.entries, len(r.items)) {
 		warmth := r.warmth
 		for _, e := range entries {
