@@ -33,7 +33,7 @@ One CMD gets all the records, unchanged, and is not started if there are none. I
 
 Numbers are decimals of any length, such as 12, -0.50 or 1e-3; anything else is an error. Sums are exact, and keep as many decimal places as their terms have. A mean has at least 15 significant digits.
 
---agg and --collect pass over blank lines and the CR of a CRLF. No group has to fit in memory, except as a line of --collect.`,
+--agg and --collect pass over the CR of a CRLF, and over lines with nothing but blanks and separators. They refuse a CSV field with the separator inside quotes. No group has to fit in memory, except as a line of --collect.`,
 	Examples: []cli.Example{
 		{What: "Count words", Line: "tr -s ' ' '\\n' <book.txt | pipereduce --sort --agg count"},
 		{What: "Orders and turnover for each city, from a CSV file with a title line", Line: "pipereduce --sort --header -t, -k2,2 --agg count,sum:price sales.csv"},
@@ -55,7 +55,7 @@ type options struct {
 	filter.Program `embed:"" group:"The command"`
 
 	filter.Input  `embed:"" group:"Input and output"`
-	Raw           bool `group:"Input and output" help:"Take a CR at the end of a line, a byte order mark and a blank line for data."`
+	Raw           bool `group:"Input and output" help:"Take a CR at the end of a line, a byte order mark, a blank line and a quote for data."`
 	filter.Output `embed:"" group:"Input and output"`
 	Pack          string      `group:"Input and output" placeholder:"FILE" help:"Act as a combiner: the input is a pack, and each partition is reduced by itself into the same partition of the pack FILE."`
 	SkipBelow     limits.Size `group:"Input and output" placeholder:"SIZE" help:"With --pack, copy a partition that is smaller than this."`

@@ -8,6 +8,7 @@ import (
 
 	"pipemr/internal/aggregate"
 	"pipemr/internal/fieldsel"
+	"pipemr/internal/filter"
 	"pipemr/internal/format"
 	"pipemr/internal/limits"
 	"pipemr/internal/reducer"
@@ -61,10 +62,8 @@ func (o *options) mode() (reducer.Mode, error) {
 func (o *options) commandMode() (reducer.Mode, error) {
 	program, err := o.Resolve(o.Command, &o.Stream)
 	mode := reducer.Command{Program: program, PerKey: o.PerKey, BatchSize: int(cmp.Or(o.BatchSize, defaultBatchSize))}
-	if o.Jobs != nil {
-		mode.Jobs = *o.Jobs
-	} else if o.PerKey {
-		mode.Jobs = limits.CPUs()
+	if o.Jobs != nil || o.PerKey {
+		mode.Jobs = filter.Jobs{Jobs: *cmp.Or(o.Jobs, new(0))}.Workers()
 	}
 	return mode, err
 }

@@ -68,21 +68,29 @@ func ParseList(list string, named bool) ([]Column, error) {
 
 // Resolve completes the column from the titles of the input's fields.
 func (c *Column) Resolve(titles []string) error {
-	switch {
-	case c.Function == Count:
-	case c.Field > len(titles):
-		return fmt.Errorf("the header has no field %d, only %.300q; if the separator is another, give it with -t", c.Field, titles)
-	case c.Field > 0:
-		c.Name = titles[c.Field-1]
-	default:
-		c.Field = slices.Index(titles, c.Name) + 1
-		if c.Field == 0 {
-			return fmt.Errorf("the header has no field %q, only %.300q", c.Name, titles)
-		} else if slices.Contains(titles[c.Field:], c.Name) {
+	if c.Field == 0 && c.Function != Count {
+		matches := func(title string) bool { return title == c.Name }
+		if !slices.Contains(titles, c.Name) {
+			matches = func(title string) bool { return strings.EqualFold(strings.Trim(title, ` "`), c.Name) }
+		}
+		if c.Field = slices.IndexFunc(titles, matches) + 1; c.Field == 0 {
+			return missingTitle(strconv.Quote(c.Name), titles)
+		} else if slices.ContainsFunc(titles[c.Field:], matches) {
 			return fmt.Errorf("the header has several fields %q; give the number of one", c.Name)
 		}
+	} else if c.Field > len(titles) {
+		return missingTitle(strconv.Itoa(c.Field), titles)
+	} else if c.Field > 0 {
+		c.Name = strings.Trim(titles[c.Field-1], ` "`)
 	}
 	return nil
+}
+
+func missingTitle(field string, titles []string) error {
+	if len(titles) == 1 {
+		return fmt.Errorf("the header has no field %s, only %.200q; if it has another separator, give that with -t", field, titles[0])
+	}
+	return fmt.Errorf("the header has no field %s, only %.100q", field, titles[:min(len(titles), 50)])
 }
 
 // Title is the column's name in a header line.

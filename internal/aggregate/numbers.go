@@ -14,7 +14,11 @@ type numbers struct {
 	wide           []decimal
 	outside        int // memory of large numbers
 	parsed         []cell
+	warmth         int32 // keeps the loads that warm the cache from being optimised away
 }
+
+// cachedGroups is how many cells stay in the cache by themselves.
+const cachedGroups = 1 << 13
 
 // cell is units times 10^-scale, plus wide[rest-1] if rest is not 0.
 type cell struct {
@@ -48,7 +52,14 @@ func parseShort(text []byte) cell {
 }
 
 func (n *numbers) add(ids []uint32, values, _ [][]byte) (int, error) {
-	// With the parsing done first, the processor waits for many groups' cells at once.
+	// In a loop this plain, the processor waits for all the batch's cells at once.
+	if groups := n.groups; len(groups) > cachedGroups {
+		var warmth int32
+		for _, id := range ids {
+			warmth += groups[min(int(id), len(groups)-1)].scale
+		}
+		n.warmth = warmth
+	}
 	parsed := slices.Grow(n.parsed[:0], len(ids))[:len(ids)]
 	n.parsed = parsed
 	for i, text := range values[:len(ids)] {

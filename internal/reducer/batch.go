@@ -50,7 +50,7 @@ func (b *batcher) fill(data []byte) (rest []byte) {
 	for n < batchSize && len(data) > 0 {
 		end := record.FieldEnd(data, terminator)
 		line := k.trim(data[:end])
-		if b.space[n], data = data[:end+1], data[end+1:]; len(line) == 0 && k.skipBlank {
+		if b.space[n], data = data[:end+1], data[end+1:]; k.isBlank(b.space[n]) {
 			continue
 		}
 		if !k.firstField {

@@ -49,7 +49,7 @@ func (c Command) reduce(ctx context.Context, r *reduction, emit Emit) error {
 		cutter.size = 1
 	}
 	// There are more workers than programs, so that one that is slow does not idle the others.
-	running := make(chan struct{}, max(1, min(c.Jobs, limits.OpenFiles()/(2*child.Descriptors))))
+	running := make(chan struct{}, c.Jobs)
 	take := func(int) (*batch, error) {
 		b, err := cutter.next()
 		if err == nil {

@@ -78,7 +78,7 @@ func (c *cursor) run(data []byte) (size, records int, fresh bool) {
 // span measures the records at the start of data that have the present head.
 func (c *cursor) span(data []byte) (size, records int) {
 	head, pairs, terminator := c.now.head, c.framing == record.Pairs, c.framing.Terminator()
-	for tried := 0; bytes.HasPrefix(data[size:], head); tried++ {
+	for tried := 0; bytes.HasPrefix(data[size:], head) && !c.isBlank(data[size:]); tried++ {
 		start := size
 		if records++; pairs {
 			size += len(head) + 4 + int(binary.BigEndian.Uint32(data[size+len(head):]))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"strings"
 
 	"pipemr/internal/record"
 )
@@ -60,8 +61,33 @@ func (in *input) Next(buf []byte) (record.Block, error) {
 	} else if in.atEnd = nil; err != nil {
 		return block, err
 	}
-	err = in.screen(&block)
+	if err = in.screen(&block); err == nil && in.keys.text && strings.Contains(",;", string(in.keys.separator)) {
+		err = screenQuotes(block, in.keys.separator)
+	}
 	return block, err
+}
+
+// screenQuotes refuses a quoted CSV field that holds the separator, since it would
+// shift the fields after it.
+func screenQuotes(block record.Block, separator []byte) error {
+	if bytes.IndexByte(block.Data, '"') < 0 {
+		return nil
+	}
+	at := 0
+	for line := range bytes.Lines(block.Data) {
+		open := false
+		for field := range bytes.SplitSeq(bytes.TrimRight(line, "\r\n"), separator) {
+			if bytes.Count(field, []byte(`"`))%2 == 0 {
+				continue
+			} else if open && field[len(field)-1] == '"' {
+				return fmt.Errorf("%v: a quoted field holds %q, but fields end at every %[2]q; convert the file to tab-separated values, or pass --raw if quotes are data",
+					block.At(at), separator)
+			}
+			open = field[0] == '"'
+		}
+		at += len(line)
+	}
+	return nil
 }
 
 // screen drops byte order marks, and refuses text that would be misread.
@@ -96,7 +122,7 @@ func (in *input) screen(block *record.Block) error {
 
 // screenStart looks for files that are not lines of bytes at all. A command may know better.
 func (in *input) screenStart(block record.Block) error {
-	if !in.keys.skipBlank {
+	if !in.keys.text {
 		return nil
 	}
 	if in.Header && in.keys.isBlank(block.Data) {

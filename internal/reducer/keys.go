@@ -23,7 +23,8 @@ type keys struct {
 	encode     func(dst, text []byte) []byte // the order, where it is not that of bytes
 	lineOrder  bool                          // no key was named, so --sort orders whole lines
 	trimCR     bool
-	skipBlank  bool
+	text       bool      // we read the fields, so lines must be fit for that
+	filler     [256]bool // the bytes of a blank line; none unless text is set
 }
 
 func newKeys(config Config) (*keys, error) {
@@ -69,9 +70,25 @@ func (k *keys) trim(line []byte) []byte {
 	return line
 }
 
-// isBlank reports whether data starts with a line that is to be passed over.
-func (k *keys) isBlank(data []byte) bool {
-	return k.skipBlank && data[0] <= '\r' && (data[0] == '\n' || data[0] == '\r' && data[1] == '\n')
+// isBlank reports whether data starts with a line that is to be passed over: one
+// with nothing but blanks and separators, as editors and spreadsheets leave.
+func (k *keys) isBlank(data []byte) bool { return k.filler[data[0]] && k.allFiller(data) }
+
+func (k *keys) allFiller(data []byte) bool {
+	for _, c := range data {
+		if c == '\n' || !k.filler[c] {
+			return c == '\n'
+		}
+	}
+	return false
+}
+
+// readText makes k pass over blank lines.
+func (k *keys) readText() {
+	k.text = true
+	for _, c := range append([]byte(" \t\r\n"), k.separator...) {
+		k.filler[c] = true
+	}
 }
 
 // encoded reports whether identities are encoded keys, which cannot be printed.

@@ -62,7 +62,9 @@ func New(config Config, mode Mode) (*Reducer, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys.skipBlank = keys.trimCR && ReadsText(mode)
+	if keys.trimCR && ReadsText(mode) {
+		keys.readText()
+	}
 	return &Reducer{config, mode, keys}, nil
 }
 

@@ -95,7 +95,7 @@ func (w *blockWorker) fillGrouped(data []byte) (rest []byte) {
 		head, keySize, id := w.groups.now.head, len(w.groups.now.identity), uint32(len(w.inner.ends)-1)
 		terminator := k.framing.Terminator()
 		hasFields := k.firstField && head[len(head)-1] != terminator
-		for first := n; n < batchSize && bytes.HasPrefix(data, head); n++ {
+		for first := n; n < batchSize && bytes.HasPrefix(data, head) && !k.isBlank(data); n++ {
 			size := len(head)
 			switch {
 			case hasFields:
