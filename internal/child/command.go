@@ -48,11 +48,14 @@ type Command struct {
 
 // Resolve finds argv[0] as a shell would, and checks that it can be run. The
 // error is a *StartError.
-func Resolve(argv []string) (Command, error) {
+func Resolve(argv []string) (Command, error) { return Setup{}.Resolve(argv) }
+
+// Resolve is the function Resolve as a process with this folder and PATH would do it.
+func (s Setup) Resolve(argv []string) (Command, error) {
 	name := argv[0]
-	path, found := name, true
+	path, found := s.locate(name), true
 	if !strings.Contains(name, "/") {
-		path, found = search(name)
+		path, found = s.search(name)
 	}
 	if !found {
 		return Command{}, &StartError{name, "command not found" + notFoundHint(name), statusNotFound}
@@ -60,24 +63,36 @@ func Resolve(argv []string) (Command, error) {
 	if err := runnable(path); err != nil {
 		return Command{}, startError(name, err)
 	}
-	if reason, status := checkInterpreter(path); reason != "" {
+	if reason, status := s.checkInterpreter(path); reason != "" {
 		return Command{}, &StartError{name, reason, status}
 	}
 	return Command{Path: path, Args: argv}, nil
 }
 
+func (s Setup) locate(path string) string {
+	if s.Dir == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return s.Dir + "/" + path
+}
+
 // search returns the first runnable file called name on PATH, or else the first
 // that is not runnable. exec.LookPath cannot tell that from none at all.
-func search(name string) (path string, found bool) {
+func (s Setup) search(name string) (path string, found bool) {
 	list, ok := os.LookupEnv("PATH")
 	if !ok {
 		list = defaultPath
+	}
+	for _, entry := range s.Env {
+		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+			list = value
+		}
 	}
 	for dir := range strings.SplitSeq(list, ":") {
 		if dir == "" {
 			dir = "."
 		}
-		candidate := dir + "/" + name
+		candidate := s.locate(dir + "/" + name)
 		if runnable(candidate) == nil {
 			return candidate, true
 		} else if !found && isFile(candidate) {
@@ -136,7 +151,7 @@ func head(path string) []byte {
 
 // checkInterpreter says what is wrong with a script's #! line. The kernel would
 // only report that the script itself does not exist.
-func checkInterpreter(path string) (reason string, status int) {
+func (s Setup) checkInterpreter(path string) (reason string, status int) {
 	line, _, _ := bytes.Cut(head(path), []byte("\n"))
 	if bytes.HasPrefix(line, []byte("\xef\xbb\xbf#!")) {
 		return "a byte order mark hides its #! line; save it as UTF-8 without the mark", statusCannotRun
@@ -151,7 +166,7 @@ func checkInterpreter(path string) (reason string, status int) {
 	case !isFile(words[0]):
 		return missingInterpreter(words[0]), statusNotFound
 	case filepath.Base(words[0]) == "env" && len(words) == 2 && !strings.ContainsAny(words[1], "/=") && words[1][0] != '-':
-		if _, found := search(words[1]); !found {
+		if _, found := s.search(words[1]); !found {
 			return missingInterpreter(words[1]), statusNotFound
 		}
 	}

@@ -26,6 +26,8 @@ type Command struct {
 
 	// Rewrite, if set, may change the arguments before they are parsed.
 	Rewrite func(args []string) ([]string, error)
+	// UsageStatus is the status after a bad flag, if that is not StatusTrouble.
+	UsageStatus int
 	// Graceful commands have work to undo on other hosts. A signal cancels their
 	// context and waits for Run; any other command is ended where it stands.
 	Graceful bool
@@ -62,6 +64,8 @@ func Main(command Command, options Options) {
 		answered, err := command.parse(options, os.Args[1:])
 		if err == nil && !answered {
 			err = options.Run(ctx)
+		} else if err != nil && !answered && command.UsageStatus != 0 {
+			err = WithStatus(command.UsageStatus, err)
 		}
 		done <- err
 	}()

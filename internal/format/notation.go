@@ -62,6 +62,12 @@ func (s *Spec) UnmarshalText(text []byte) (err error) {
 // MarshalText gives the same text as String.
 func (s Spec) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
+// MarshalBinary lets a Spec travel in a gob.
+func (s Spec) MarshalBinary() ([]byte, error) { return s.MarshalText() }
+
+// UnmarshalBinary is the inverse of MarshalBinary.
+func (s *Spec) UnmarshalBinary(text []byte) error { return s.UnmarshalText(text) }
+
 func parse(text string) (Spec, error) {
 	words, err := splitWords(text)
 	if err != nil {

@@ -92,7 +92,7 @@ func (b *builder) partitioner(reducers int) (p Partitioner) {
 			p.Fields = b.keyFields(partitionerOptions)
 		}
 	case "TotalOrderPartitioner":
-		if reducers > 0 {
+		if reducers > 1 {
 			p.Bounds = cmp.Or(b.get(partitionFile), "_partition.lst")
 		}
 	}

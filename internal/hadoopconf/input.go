@@ -48,8 +48,8 @@ func (b *builder) input() (in Input, plainText bool) {
 		in.Format = b.lines(format.Offsets, b.separator(recordDelimiter, ""))
 		in.Combine, in.Sniff = class == "CombineTextInputFormat", class == "AutoInputFormat"
 	}
-	in.minSplit, in.maxSplit, in.wantedSplits = b.size(minSplit), b.size(maxSplit), b.count(jobMaps, 0, 0)
-	in.blockSize = cmp.Or(b.size(localBlockSize), b.size(hdfsBlockSize))
+	in.MinSplit, in.MaxSplit, in.WantedSplits = b.size(minSplit), b.size(maxSplit), b.count(jobMaps, 0, 0)
+	in.BlockSize = cmp.Or(b.size(localBlockSize), b.size(hdfsBlockSize))
 	return in, class == "TextInputFormat"
 }
 
@@ -90,9 +90,9 @@ func (b *builder) reader(value string) format.Spec {
 // for a number of maps it does not depend on total, so a new file moves no split.
 func (in Input) SplitSize(total int64) int64 {
 	const usual, hadoopBlock = 32 * limits.MiB, 128 * limits.MiB
-	size := cmp.Or(in.maxSplit, in.blockSize, usual)
-	if n := int64(in.wantedSplits); n > 0 {
-		size = min((total+n-1)/n, cmp.Or(in.maxSplit, in.blockSize, hadoopBlock))
+	size := cmp.Or(in.MaxSplit, in.BlockSize, usual)
+	if n := int64(in.WantedSplits); n > 0 {
+		size = min((total+n-1)/n, cmp.Or(in.MaxSplit, in.BlockSize, hadoopBlock))
 	}
-	return max(size, in.minSplit, 1)
+	return max(size, in.MinSplit, 1)
 }

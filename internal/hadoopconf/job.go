@@ -50,8 +50,8 @@ type Input struct {
 	LinesPerSplit int  // if not 0, it alone decides the splits
 	Combine       bool // a split may hold several files
 
-	minSplit, maxSplit, blockSize int64
-	wantedSplits                  int
+	MinSplit, MaxSplit, BlockSize int64 // 0 if not set; see SplitSize
+	WantedSplits                  int
 }
 
 // Subfolders says what becomes of a folder inside an input folder.

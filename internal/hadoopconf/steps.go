@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"pipemr/internal/fieldsel"
 	"pipemr/internal/format"
 	"pipemr/internal/writable"
 )
@@ -61,6 +62,9 @@ func (b *builder) step(option, selection string, classes ...string) (step Step) 
 	step = Step{Builtin: builtinClasses[b.class("-"+option, text, classes...)]}
 	if step.Builtin == Fields {
 		step.Selection, step.Separator = cmp.Or(b.get(selection), "0-:"), b.separator(selectionSeparator, "\t")
+		if _, err := fieldsel.Parse(step.Selection); err != nil {
+			b.invalid(selection, err)
+		}
 	}
 	return step
 }

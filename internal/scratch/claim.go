@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 )
 
@@ -21,12 +22,15 @@ var ErrBusy = errors.New("in use by another process")
 
 // stagingName is the hidden name beside target under which its nth concurrent
 // writer works. It is predictable so that finding leftovers needs no listing.
-func stagingName(target string, n int) string {
+func stagingName(target string, n int) string { return Beside(target, strconv.Itoa(n)) }
+
+// Beside is a hidden name next to target, for something that belongs to it.
+func Beside(target, tag string) string {
 	dir, name := filepath.Split(target)
 	if longest := 200; len(name) > longest {
 		name = fmt.Sprintf("%s%08x", name[:longest], crc32.ChecksumIEEE([]byte(name)))
 	}
-	return fmt.Sprintf("%s.%s.pipemr-%d", dir, name, n)
+	return fmt.Sprintf("%s.%s.pipemr-%s", dir, name, tag)
 }
 
 // claim makes a new file or folder at path with create, and locks it. It first

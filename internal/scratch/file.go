@@ -45,6 +45,9 @@ func CreateFile(path string) (*File, error) {
 
 func (f *File) open() (err error) {
 	if fd, ok := descriptor(f.name); ok {
+		if fd > 2 {
+			syscall.CloseOnExec(fd) // it is meant for us, not for a user's program
+		}
 		// Opening the name anew would lose the offset and O_APPEND of a redirection.
 		fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 3)
 		f.file = os.NewFile(uintptr(fd), f.name)
