@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"slices"
 
 	"pipemr/internal/record"
 	"pipemr/internal/scratch"
@@ -20,23 +21,49 @@ type bag struct {
 	room    sorter.Config
 	table   tally.Table
 	weights []int64
-	ids     []uint32
+	peak    int // the most items that the table has held
 	spill   *scratch.TempFile
+
+	// Items wait here, end to end, since the table is quicker with many at once.
+	queue  []byte
+	queued []queuedItem
 }
 
-// smallBag is the most items for which clearing the table costs less than a new one.
-const smallBag = 1 << 12
+// smallBag is the most items whose slots are worth clearing for each of many tiny groups.
+const smallBag = 1 << 9
 
-// add adds each item with its weight; nil weights are all 0.
-func (b *bag) add(items [][]byte, weights []int64) error {
-	b.ids = append(b.ids[:0], make([]uint32, len(items))...)
-	if err := b.table.Lookup(items, b.ids); err != nil {
+type queuedItem struct {
+	end    int
+	weight int64
+}
+
+const queueLength = 64
+
+// add adds to the weight of the item that is prefix and then rest.
+func (b *bag) add(prefix, rest []byte, weight int64) error {
+	b.queue = append(append(b.queue, prefix...), rest...)
+	if b.queued = append(b.queued, queuedItem{len(b.queue), weight}); len(b.queued) < queueLength && len(b.queue) < record.BlockSize {
+		return nil
+	}
+	return b.settle()
+}
+
+// settle empties the queue into the table.
+func (b *bag) settle() error {
+	var items [queueLength][]byte
+	var ids [queueLength]uint32
+	start := 0
+	for i, item := range b.queued {
+		items[i], start = b.queue[start:item.end], item.end
+	}
+	if err := b.table.Lookup(items[:len(b.queued)], ids[:]); err != nil {
 		return err
 	}
 	b.weights = append(b.weights, make([]int64, b.table.Len()-len(b.weights))...)
-	for i, weight := range weights {
-		b.weights[b.ids[i]] += weight
+	for i, item := range b.queued {
+		b.weights[ids[i]] += item.weight
 	}
+	b.queue, b.queued = b.queue[:0], b.queued[:0]
 	if b.table.Size() > min(b.room.Memory/2, 1<<30) {
 		return b.writeOut()
 	}
@@ -47,7 +74,7 @@ func (b *bag) size() int {
 	if b.spill != nil {
 		return math.MaxInt32
 	}
-	return b.table.Size() + 8*len(b.weights)
+	return b.table.Size() + 8*len(b.weights) + len(b.queue)
 }
 
 func (b *bag) writeOut() (err error) {
@@ -71,7 +98,11 @@ func (b *bag) writeOut() (err error) {
 
 // drain calls use once for each item, and leaves the bag empty.
 func (b *bag) drain(use func(item []byte, weight int64) error) error {
-	if b.spill != nil {
+	if len(b.queued) <= fewItems && b.table.Len() == 0 && b.spill == nil {
+		return b.drainFew(use)
+	} else if err := b.settle(); err != nil {
+		return err
+	} else if b.spill != nil {
 		return b.drainSpilled(use)
 	}
 	for id, weight := range b.weights {
@@ -79,11 +110,35 @@ func (b *bag) drain(use func(item []byte, weight int64) error) error {
 			return err
 		}
 	}
-	if b.table.Len() > smallBag {
+	if b.peak = max(b.peak, b.table.Len()); b.peak > smallBag && b.table.Len() < b.peak/8 {
 		b.table.Free()
+		b.peak = 0
 	}
 	b.table.Reset()
 	b.weights = b.weights[:0]
+	return nil
+}
+
+// fewItems is the most that are quicker to compare with each other than to clear a table for.
+const fewItems = 8
+
+func (b *bag) drainFew(use func(item []byte, weight int64) error) error {
+	var weights [fewItems]int64
+	items, start := make([][]byte, 0, fewItems), 0
+	for _, queued := range b.queued {
+		item := b.queue[start:queued.end]
+		i := slices.IndexFunc(items, func(known []byte) bool { return bytes.Equal(known, item) })
+		if i < 0 {
+			i, items = len(items), append(items, item)
+		}
+		weights[i], start = weights[i]+queued.weight, queued.end
+	}
+	b.queue, b.queued = b.queue[:0], b.queued[:0]
+	for i, item := range items {
+		if err := use(item, weights[i]); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -95,22 +150,20 @@ func (b *bag) drainSpilled(use func(item []byte, weight int64) error) error {
 	b.table.Free()
 	var current []byte
 	var total int64
+	started := false
 	file := record.NewReader(io.NewSectionReader(b.spill, 0, math.MaxInt64), record.Pairs, record.Position{Name: "a temporary file"}, math.MaxInt32)
 	config := b.room
 	config.Framing = record.Pairs
 	err := sorter.Sort(file, func(block record.Block) error {
 		for data := block.Data; len(data) > 0; {
 			item, value, rest := record.CutPair(data)
-			if current == nil || !bytes.Equal(item, current) {
-				if current != nil {
-					if err := use(current, total); err != nil {
-						return err
-					}
-				} else {
-					current = []byte{}
+			if started && !bytes.Equal(item, current) {
+				if err := use(current, total); err != nil {
+					return err
 				}
-				current, total = append(current[:0], item...), 0
+				total = 0
 			}
+			current, started = append(current[:0], item...), true
 			weight, _ := binary.Varint(value)
 			total, data = total+weight, rest
 		}

@@ -89,18 +89,21 @@ func (p *picks) reset()    { p.groups, p.pairs = p.groups[:0], p.pairs[:0] }
 type distincts struct {
 	bag
 	counts []uint64
-	items  [][]byte
-	text   []byte
 }
 
 func (d *distincts) add(ids []uint32, values, _ [][]byte) (int, error) {
-	d.items, d.text = d.items[:0], d.text[:0]
 	for i, id := range ids {
-		start := len(d.text)
-		d.text = append(binary.BigEndian.AppendUint32(d.text, id), values[i]...)
-		d.items = append(d.items, d.text[start:])
+		if err := d.take(id, values[i]); err != nil {
+			return -1, err
+		}
 	}
-	return -1, d.bag.add(d.items, nil)
+	return 0, nil
+}
+
+func (d *distincts) take(id uint32, value []byte) error {
+	var prefix [4]byte
+	binary.BigEndian.PutUint32(prefix[:], id)
+	return d.bag.add(prefix[:], value, 0)
 }
 
 func (d *distincts) drain(use func(id int, value []byte) error) error {

@@ -100,7 +100,7 @@ func (h *Hadoop) Add(value []byte, times int64) error {
 			value, times = value[:tab], times*count
 		}
 	}
-	return h.items.add([][]byte{value}, []int64{times})
+	return h.items.add(nil, value, times)
 }
 
 // ParseLong reads a signed 64-bit integer as Java does.

@@ -246,8 +246,7 @@ func (t *Table) Merge(id int, partial []byte) error {
 		t.counts = push(t.counts, 0)
 	}
 	if n%2 == 1 {
-		_, err := t.distincts[n/2].add([]uint32{uint32(id)}, [][]byte{partial}, nil)
-		return err
+		return t.distincts[n/2].take(uint32(id), partial)
 	}
 	t.counts[id] += n / 2
 	for _, column := range t.columns {

@@ -73,9 +73,10 @@ func parseExponent(text []byte, mark byte) int {
 		return 0
 	}
 	at, sign, exponent := 1, 1, 0
-	if text[1] == '-' {
+	switch text[1] {
+	case '-':
 		at, sign = 2, -1
-	} else if text[1] == '+' {
+	case '+':
 		at = 2
 	}
 	for ; at < len(text) && isDigit(text[at]); at++ {

@@ -145,8 +145,13 @@ func CutPairs(data []byte, limit int) (size, records int, err error) {
 		case end+valueLen > len(data):
 			return size, records, nil
 		}
+		start := size
 		size = end + valueLen
-		records++
+		// Each length waits for the one before it, so a run of equal pairs is better compared.
+		if records++; records%16 == 0 {
+			n := Copies(data[start:], size-start)
+			size, records = size+n*(size-start), records+n
+		}
 	}
 	return size, records, nil
 }

@@ -29,3 +29,18 @@ func FieldEnd(data []byte, separator byte) int {
 	}
 	return len(data)
 }
+
+// Copies counts how often the first size bytes of data follow again, back to back.
+func Copies(data []byte, size int) (n int) {
+	// The stride doubles while it matches, and then halves.
+	for stride, growing := 1, true; stride > 0; {
+		if bytes.HasPrefix(data[(n+1)*size:], data[:stride*size]) {
+			if n += stride; growing {
+				stride *= 2
+			}
+		} else {
+			stride, growing = stride/2, false
+		}
+	}
+	return n
+}

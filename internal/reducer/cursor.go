@@ -86,7 +86,7 @@ func (c *cursor) span(data []byte) (size, records int) {
 			size += len(head) + record.FieldEnd(data[size+len(head)-1:], terminator)
 		}
 		if tried%repeatCheck == 1 {
-			n := copies(data[start:], size-start)
+			n := record.Copies(data[start:], size-start)
 			size, records = size+n*(size-start), records+n
 		}
 	}
@@ -96,18 +96,3 @@ func (c *cursor) span(data []byte) (size, records int) {
 // repeatCheck is how many records of a group pass between looks for a run of equal
 // ones. Sorted records often repeat, and then a few comparisons pass them all.
 const repeatCheck = 8
-
-// copies counts how often the first size bytes of data follow again, back to back.
-func copies(data []byte, size int) (n int) {
-	// The stride doubles while it matches, and then halves.
-	for stride, growing := 1, true; stride > 0; {
-		if bytes.HasPrefix(data[(n+1)*size:], data[:stride*size]) {
-			if n += stride; growing {
-				stride *= 2
-			}
-		} else {
-			stride, growing = stride/2, false
-		}
-	}
-	return n
-}

@@ -2,6 +2,7 @@ package reducer
 
 import (
 	"cmp"
+	"slices"
 
 	"pipemr/internal/aggregate"
 	"pipemr/internal/limits"
@@ -23,7 +24,7 @@ const (
 // that is full, or has no use, is emptied into the sorter as pairs of a key and a
 // partial result. It returns those, sorted, and how they fall into groups.
 func (r *reduction) partials(src record.Source, plan aggregate.Plan) (record.Source, *keys) {
-	memory := r.Room.Memory / 4 // growing slices and tables hold up to twice what they use
+	memory := r.Room.Memory / 6 // growing slices and tables hold up to three times what they use
 	workers := min(cmp.Or(r.Room.Workers, limits.CPUs()), max(1, memory/leastTable))
 	unsorted := r.pull(func(emit Emit) error {
 		hashers := make([]*hasher, workers)
@@ -42,6 +43,9 @@ func (r *reduction) partials(src record.Source, plan aggregate.Plan) (record.Sou
 
 	config := r.Room
 	config.Framing, config.Memory = record.Pairs, r.Room.Memory/2
+	if slices.ContainsFunc(plan.Columns, func(c aggregate.Column) bool { return c.Function == aggregate.Distinct }) {
+		config.Memory /= 2 // a group's distinct values may need a sorter of their own
+	}
 	if r.keys.framing == record.Pairs {
 		config.Key, config.Reverse = r.keys.encode, r.Keys.Reverse
 	}

@@ -111,7 +111,7 @@ func (w *blockWorker) fillGrouped(data []byte) (rest []byte) {
 			}
 			w.space[n], w.ids[n] = data[:size], id
 			if (n-first)%repeatCheck == 1 {
-				if more := copies(data, size); more > 0 {
+				if more := record.Copies(data, size); more > 0 {
 					w.repeats = append(w.repeats, aggregate.Repeat{Index: n, More: more})
 					size += more * size
 				}
