@@ -15,7 +15,7 @@ cp "$share"/examples/wordcount-awk/* .
 cmp by-streamjob/part-00000 expected.txt
 
 ln -s "$share/scripts/local-run.sh" "$share/scripts/hadoop/bin/hadoop" .
-./local-run.sh LOCAL_RUN_ARGS
+./local-run.sh -r 2 'awk -f map.awk' 'awk -f reduce.awk' by-script input.txt
 sort by-script/part-* | cmp - expected.txt
 
 ./hadoop fs -put input.txt
