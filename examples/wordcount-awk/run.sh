@@ -6,8 +6,7 @@ work=${TMPDIR:-/tmp}/wordcount.$$
 mkdir -m 700 "$work"
 trap 'rm -rf "$work"' EXIT
 
-set -x
+set -v
 streamjob -input input.txt -output "$work/counts" -mapper 'awk -f map.awk' -reducer 'awk -f reduce.awk' \
 	-files map.awk,reduce.awk
 cat "$work"/counts/part-*
-{ set +x; } 2>/dev/null
