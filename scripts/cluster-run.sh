@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Runs a MapReduce job on the hosts in a file, with nothing installed on them.
 # Each input is mapped on one host, and the shuffle passes through this machine.
-# MAPPER and REDUCER are shell commands; they run beside the files given with -f.
+# MAPPER and REDUCER are bash commands; they run beside the files given with -f.
 # OUTPUT appears only if everything succeeds.
 # shellcheck disable=SC2016 # what is in single quotes is expanded on the hosts
 set -euo pipefail
-usage() { echo "usage: ${0##*/} [-r REDUCERS] [-f FILE]... HOSTS OUTPUT MAPPER REDUCER INPUT..." >&2; exit 2; }
+usage() { echo "usage: ${0##*/} [-r REDUCERS] [-f FILE]... HOSTS MAPPER REDUCER OUTPUT INPUT..." >&2; exit 2; }
 bin=$(dirname "$(readlink -f "$0")")/../bin
 PATH=$bin:$PATH
 
@@ -15,8 +15,8 @@ while getopts r:f: flag; do
 done
 shift $((OPTIND - 1))
 [[ $# -ge 5 && $reducers =~ ^[1-9][0-9]*$ ]] || usage
-output=${2%/} mapper=$3 reducer=$4
-[[ ! -e $output ]] || { echo "${0##*/}: $output already exists" >&2; exit 2; }
+mapper=$2 reducer=$3 output=${4%/}
+[[ ! -e $output && ! -L $output ]] || { echo "${0##*/}: $output already exists" >&2; exit 2; }
 hosts=$(slaves --hosts "$1" --raw --script <(echo 'printenv SLAVES_HOST'))
 count=$(wc -l <<<"$hosts")
 shift 4
@@ -34,7 +34,7 @@ map() { # map N INPUT: partitions the mapper's output into a pack, which stays o
 	slaves --hostnames "$(host "$1")" --put -- "$2" "$work/input/$1/"
 	slaves --hostnames "$(host "$1")" --raw --script <(step '
 		mkdir -p "../packs/$1"
-		pipemap "../input/$2/$5" -- sh -c "$3" | pipesplit -n "$4" --unordered --pack "../packs/$1/$2"
+		pipemap "../input/$2/$5" -- bash -o pipefail -c "$3" | pipesplit -n "$4" --unordered --pack "../packs/$1/$2"
 	') -- $(($1 % count)) "$1" "$mapper" "$reducers" "$(basename -- "$2")"
 }
 
@@ -43,7 +43,7 @@ reduce() { # reduce N: pipes partition N from all the hosts to one, and its outp
 		if [[ -d ../packs/$SLAVES_INDEX ]]; then pipesplit --part "$1" --pack - "../packs/$SLAVES_INDEX"; fi
 	') "$1" |
 		slaves --hostnames "$(host "$1")" --raw --stdin --script <(step '
-			extsort --part "$1" - | pipereduce -- sh -c "$2"
+			extsort --part "$1" - | pipereduce -- bash -o pipefail -c "$2"
 		') "$1" "$reducer" >"$staging/output/$(printf part-%05d "$1")"
 }
 

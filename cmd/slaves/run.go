@@ -31,8 +31,7 @@ var stdout, stderr = fanout.NewStream(os.Stdout), fanout.NewStream(os.Stderr)
 func warn(message string) { fmt.Fprintf(stderr, "slaves: %s\n", message) }
 
 func (o *options) Run(ctx context.Context) error {
-	// x/crypto allocates every packet, and little of the heap stays alive.
-	debug.SetGCPercent(400)
+	debug.SetGCPercent(remote.GCPercent)
 	if len(o.Args) > 0 && o.Args[0] == "--" {
 		o.Args = o.Args[1:]
 	}

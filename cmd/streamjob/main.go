@@ -13,6 +13,7 @@ import (
 	"pipemr/internal/hadoopconf"
 	"pipemr/internal/hadoopfs"
 	"pipemr/internal/job"
+	"pipemr/internal/job/hosts"
 	"pipemr/internal/job/runner"
 	"pipemr/internal/limits"
 	"pipemr/internal/progress"
@@ -20,7 +21,7 @@ import (
 )
 
 type options struct {
-	Jobs            *int `group:"Running" placeholder:"N" help:"Run N tasks at a time on this machine (default: one for each core, if memory allows)."`
+	Jobs            *int `group:"Running" placeholder:"N" help:"Run N tasks at a time on this machine, or on each of the --hosts (default: one for each core, if memory allows)."`
 	SplitCompressed bool `group:"Running" help:"Cut a compressed file into splits as it is unpacked, and map them on all cores. Without this one mapper gets the whole file."`
 	DryRun          bool `group:"Running" xor:"mode" help:"Print the job as a bash script of filters, and run nothing."`
 	Quiet           bool `group:"Running" help:"Print no counters and no progress; only warnings, errors and what the tasks print."`
@@ -30,6 +31,8 @@ type options struct {
 	Cache     string      `group:"Running again" placeholder:"DIR" help:"Keep finished tasks in DIR from run to run, and redo only those whose input, programs or settings have changed."`
 	CacheSize limits.Size `group:"Running again" default:"10G" placeholder:"SIZE" help:"Trim the cache to this size, by dropping what was used longest ago (default 10G)."`
 	Replay    string      `group:"Running again" xor:"mode" placeholder:"TASK" help:"Run only the task map:FILE:START or reduce:NUMBER, once, and print its records. Nothing is published."`
+
+	HostOptions `embed:""`
 
 	FSRoot    string `group:"For the hadoop command" name:"fs-root" placeholder:"DIR" help:"Look up the input, the output and hdfs: URIs inside DIR, which stands for HDFS."`
 	HadoopLog bool   `group:"For the hadoop command" help:"Log as Hadoop does, for tools such as mrjob that read that."`
@@ -65,6 +68,8 @@ func (o *options) Run(ctx context.Context) error {
 func (o *options) run(ctx context.Context) error {
 	if o.ServeTask {
 		return runner.Serve(ctx, os.Stdin, os.Stdout)
+	} else if o.ServeHost {
+		return hosts.Serve(ctx, os.Stdin, os.Stdout)
 	}
 	o.log = logger{hadoop: o.HadoopLog}
 	fsys, err := o.fileSystem()
@@ -79,7 +84,7 @@ func (o *options) run(ctx context.Context) error {
 		return err
 	}
 	o.log.warn(conf.Warnings...)
-	executor, lister, err := o.executor(fsys)
+	executor, lister, err := o.executor(ctx, fsys)
 	if err != nil {
 		return err
 	}
@@ -107,12 +112,17 @@ func (o *options) fileSystem() (*hadoopfs.FS, error) {
 }
 
 // executor chooses where tasks run, and who lists their input.
-func (o *options) executor(fsys *hadoopfs.FS) (job.Executor, job.Lister, error) {
+func (o *options) executor(ctx context.Context, fsys *hadoopfs.FS) (job.Executor, job.Lister, error) {
 	local := &job.Local{}
 	if o.Jobs != nil {
 		if local.Jobs = *o.Jobs; local.Jobs < 1 {
 			return nil, nil, errors.New("--jobs must be at least 1")
 		}
+	}
+	if o.Hosts != "" {
+		return o.onHosts(ctx, local.Jobs, job.CallerInput{FS: fsys})
+	} else if o.HostOptions != (HostOptions{}) {
+		return nil, nil, errors.New("--input-on, --shuffle and --shared-dir need --hosts")
 	}
 	return local, job.CallerInput{FS: fsys}, nil
 }

@@ -136,7 +136,7 @@ func (r *run) produce(ctx context.Context, host int, a *Attempt, packs *packSet,
 	if !a.MakesPack() {
 		made.pack = Pack{Host: Caller}
 	}
-	if err == nil {
+	if err == nil && !result.InputChanged {
 		made.packDigest = fingerprint.store(ctx, made)
 	}
 	return made, err

@@ -74,6 +74,8 @@ type Result struct {
 	Stats runner.Stats
 	Pack  Pack   // if the attempt MakesPack
 	Node  string // where it ran, if the host's name does not say
+	// InputChanged says that a host's own input no longer matches the split's Digest.
+	InputChanged bool
 }
 
 // Site is the place of an attempt, as its host sees it. Paths are absolute.

@@ -18,6 +18,11 @@ import (
 // taskMemory is about the least in which a task's filters and program run well.
 const taskMemory = 96 * limits.MiB
 
+// Slots is how many tasks a machine runs at once: jobs, or else what it has room for.
+func Slots(jobs, cores int, memory limits.Size) int {
+	return max(1, cmp.Or(jobs, min(cores, int(memory/taskMemory))))
+}
+
 // Local is the Executor that runs tasks on this machine.
 type Local struct {
 	// Jobs is how many tasks may run at once; 0 follows the cores and the memory.
@@ -37,8 +42,7 @@ func (l *Local) Start(ctx context.Context, session *Session) (hosts []task.Host,
 	files := session.Plan.Files
 	l.site = Site{Dir: files.Caller, Temp: session.Scratch, PackList: filepath.Join(session.Scratch, "packs"),
 		Memory: limits.Memory(), Cores: limits.CPUs()}
-	slots := cmp.Or(l.Jobs, min(l.site.Cores, int(l.site.Memory/taskMemory)))
-	l.site.Slots = max(1, min(slots, limits.OpenFiles()/runner.Descriptors))
+	l.site.Slots = max(1, min(Slots(l.Jobs, l.site.Cores, l.site.Memory), limits.OpenFiles()/runner.Descriptors))
 	if !files.InPlace() {
 		if l.folder, err = files.StageBesideCaller(ctx, filepath.Join(session.Scratch, "work")); err != nil {
 			return nil, err

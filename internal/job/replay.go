@@ -20,7 +20,7 @@ func (p *Plan) Selector(id hadoopconf.TaskID) string {
 		return fmt.Sprintf("reduce:%d", id.Number)
 	}
 	path, start, _ := p.Splits[id.Number].Bounds()
-	return fmt.Sprintf("map:%s:%d", path, start)
+	return fmt.Sprintf("map:%s:%d", p.Splits[id.Number].Qualify(path), start)
 }
 
 // Replay runs the selected task once, and writes its records to stdout as text. For

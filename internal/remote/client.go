@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/crypto/ssh"
@@ -30,6 +29,7 @@ type Client struct {
 	dialer   *Dialer
 	hops     int // how many hosts lie beyond this one, if it is a jump host
 	settings func() (settings, error)
+	pinned   ssh.PublicKey // if set, the only host key that will do
 
 	mu     sync.Mutex
 	pool   []*pooled
@@ -166,20 +166,4 @@ func (l *link) newSession(ctx context.Context) (*ssh.Session, error) {
 func (c *Client) Connect(ctx context.Context) error {
 	_, err := c.Introduce(ctx)
 	return err
-}
-
-// Introduction tells one host how to reach another. It holds nothing secret.
-type Introduction struct {
-	HostName, Port, User string
-	HostKey              string // as in known_hosts, after the name
-}
-
-// Introduce returns the address at which we reached the host, and the key it showed.
-func (c *Client) Introduce(ctx context.Context) (Introduction, error) {
-	p, err := c.acquire(ctx, tunnelUse)
-	if err != nil {
-		return Introduction{}, &LinkError{Cause: err}
-	}
-	key := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(p.hostKey)))
-	return Introduction{p.settings.get("hostname"), p.settings.get("port"), p.settings.get("user"), key}, nil
 }

@@ -148,7 +148,7 @@ func pause(ctx context.Context, try int) error {
 }
 
 func (c *Client) logIn(ctx context.Context, s settings) (*link, error) {
-	check, err := c.dialer.newHostKeyCheck(s)
+	check, err := c.dialer.newHostKeyCheck(s, c.pinned)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 const (
 	// endTimeout bounds the wait for processes to end, which get two seconds
 	// between SIGTERM and SIGKILL.
-	endTimeout = 5 * time.Second
+	endTimeout = 10 * time.Second
 
 	heartbeatInterval = 10 * time.Second
 	heartbeatPatience = 120 * time.Second

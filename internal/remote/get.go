@@ -31,7 +31,7 @@ func (c *Client) Get(ctx context.Context, sources []string, target string) error
 		name := path.Base(source)
 		landing := filepath.Join(staging.Private.Path, fmt.Sprint("source-", i))
 		var isFolder bool
-		err := c.Run(ctx, Command{Line: sh(getScript, source, name), SelfEnding: true, Stdout: func(r io.Reader) (err error) {
+		err := c.Run(ctx, Command{Line: Sh(getScript, source, name), SelfEnding: true, Stdout: func(r io.Reader) (err error) {
 			isFolder, err = tree.Extract(r, landing)
 			return err
 		}})

@@ -19,13 +19,14 @@ import (
 type hostKeyCheck struct {
 	dialer   *Dialer
 	settings settings
+	pinned   ssh.PublicKey // if set, it stands in for the files
 	known    *knownhosts.HostKeyDB
 	// names are what the host may be filed under. As for ssh, an entry without a
 	// port vouches for any port, but only the first name can show a change.
 	names []string
 }
 
-func (d *Dialer) newHostKeyCheck(s settings) (*hostKeyCheck, error) {
+func (d *Dialer) newHostKeyCheck(s settings, pinned ssh.PublicKey) (*hostKeyCheck, error) {
 	files := slices.Concat(s.paths("userknownhostsfile"), s.paths("globalknownhostsfile"))
 	known, err := d.knownHosts.get(strings.Join(files, "\x00"), func() (*knownhosts.HostKeyDB, error) {
 		return knownhosts.NewDB(slices.DeleteFunc(files, func(file string) bool { return !isFile(file) })...)
@@ -34,13 +35,16 @@ func (d *Dialer) newHostKeyCheck(s settings) (*hostKeyCheck, error) {
 	if alias := s.get("hostkeyalias"); alias != "" {
 		names = []string{net.JoinHostPort(alias, "22")}
 	}
-	return &hostKeyCheck{d, s, known, names}, err
+	return &hostKeyCheck{d, s, pinned, known, names}, err
 }
 
 // algorithms puts first the kinds of key that are on file. A host that offered
 // another kind would seem to have changed its key.
 func (c *hostKeyCheck) algorithms() []string {
 	var onFile []string
+	if c.pinned != nil {
+		onFile = []string{strings.Replace(c.pinned.Type(), ssh.KeyAlgoRSA, ssh.KeyAlgoRSASHA512, 1)}
+	}
 	for _, name := range c.names {
 		if len(onFile) == 0 {
 			onFile = c.known.HostKeyAlgorithms(name)
@@ -72,6 +76,12 @@ func (c *hostKeyCheck) verify(key ssh.PublicKey) (trusted bool, err error) {
 	}
 	if err := c.checkRevoked(keys); err != nil {
 		return false, err
+	}
+	if c.pinned != nil {
+		if !sameKey(c.pinned, plainKey(key)) {
+			return false, errors.New("host key differs from the one that the job's caller saw")
+		}
+		return true, nil
 	}
 	if c.settings.isOn("nohostauthenticationforlocalhost") && isLoopback(c.settings.get("hostname")) {
 		return true, nil

@@ -12,6 +12,10 @@ import (
 	"io"
 )
 
+// GCPercent suits a program that moves bulk data over SSH: x/crypto allocates every
+// packet, and little of the heap stays alive.
+const GCPercent = 400
+
 // LinkError says that a host could not be reached, or was lost.
 type LinkError struct {
 	Cause error

@@ -20,8 +20,8 @@ func Escape(args []string) string {
 	return strings.Join(escaped, " ")
 }
 
-// sh is the command line that runs a script of ours, whatever the login shell.
-func sh(script string, args ...string) string {
+// Sh is the command line that runs a script of ours, whatever the login shell.
+func Sh(script string, args ...string) string {
 	return "exec " + shell.Join(append([]string{"sh", "-c", withoutComments(script), "sh"}, args...)...)
 }
 
@@ -62,5 +62,5 @@ func (s Script) Command(variables, args []string, stdin io.Reader) Command {
 	run := fmt.Sprintf(`file=$(mktemp "${TMPDIR:-/tmp}/slaves.XXXXXXXX") || exit; trap 'rm -f "$file"' EXIT; trap 'exit 143' HUP TERM PIPE; `+
 		`%s >"$file"; [ $(wc -c <"$file") -eq %d ] || { echo "the script could not be saved in $file" >&2; exit 2; }; env %s %s "$file" "$@"`,
 		receive, len(s.text), shell.Join(variables...), s.interpreter)
-	return Command{Line: sh(run, args...), Stdin: input}
+	return Command{Line: Sh(run, args...), Stdin: input}
 }

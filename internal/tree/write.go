@@ -16,7 +16,10 @@ import (
 )
 
 // Entry is a local file or folder, and its name in a stream.
-type Entry struct{ Path, Name string }
+type Entry struct {
+	Path, Name string
+	Omit       map[string]bool // paths below it to leave out
+}
 
 // Writer writes a stream.
 type Writer struct {
@@ -46,7 +49,11 @@ func (w *Writer) add(entry Entry, stat func(string) (fs.FileInfo, error)) error 
 		return fmt.Errorf("copy %s: %w", entry.Path, scratch.Cause(err))
 	}
 	for _, child := range children {
-		if err := w.add(Entry{filepath.Join(entry.Path, child.Name()), entry.Name + "/" + child.Name()}, os.Lstat); err != nil {
+		below := Entry{filepath.Join(entry.Path, child.Name()), entry.Name + "/" + child.Name(), entry.Omit}
+		if entry.Omit[below.Path] {
+			continue
+		}
+		if err := w.add(below, os.Lstat); err != nil {
 			return err
 		}
 	}

@@ -27,10 +27,21 @@ type Split struct {
 	Pieces []input.Split // with absolute paths; if several, each is a whole file
 	Format format.Spec
 
-	// For input that is on other hosts: those that have it, by their index, and its
-	// Digest, without which the task is never cached.
-	Hosts  []int
-	Digest []byte
+	// For input that is on other hosts: those that have it, by their index; the name
+	// of the first; its Digest, without which the task is never cached; and what
+	// ReadDeclared gave there.
+	Hosts    []int
+	Origin   string
+	Digest   []byte
+	Declared *format.Spec
+}
+
+// Qualify puts the split's host, if it has one, before a path.
+func (s Split) Qualify(path string) string {
+	if s.Origin == "" {
+		return path
+	}
+	return s.Origin + ":" + path
 }
 
 // Bounds is the place of the split in its first file.
@@ -53,6 +64,7 @@ func (s Split) Size() int64 {
 
 func (s Split) String() string {
 	path, start, length := s.Bounds()
+	path = s.Qualify(path)
 	if more := len(s.Pieces) - 1; more > 0 {
 		return fmt.Sprintf("%s and %d more files", path, more)
 	}
@@ -201,22 +213,35 @@ func combine(splits []Split, size int64) (joined []Split) {
 	return joined
 }
 
+// ReadDeclared is the split's form, with the kinds that a SequenceFile declares.
+func (s Split) ReadDeclared() (format.Spec, error) {
+	switch {
+	case s.Format.Name != format.Seq:
+		return s.Format, nil
+	case s.Declared != nil:
+		return *s.Declared, nil
+	case s.Hosts != nil:
+		return s.Format, fmt.Errorf("%s is not a SequenceFile that can be read", s.Qualify(s.Pieces[0].File.Path))
+	}
+	reader, err := input.Open(input.Split{File: s.Pieces[0].File}, s.Options())
+	if err != nil {
+		return s.Format, err
+	}
+	return reader.Format, reader.Close()
+}
+
 // Stored is the form of the records in all the splits, with the kinds that
 // SequenceFiles declare. It fails unless they agree.
 func Stored(all []Split, fallback format.Spec) (format.Spec, error) {
 	stored, first := fallback, ""
 	for _, split := range all {
 		path, start, _ := split.Bounds()
-		spec := split.Format
 		if start > 0 {
 			continue
-		} else if spec.Name == format.Seq {
-			reader, err := input.Open(input.Split{File: split.Pieces[0].File}, split.Options())
-			if err != nil {
-				return stored, err
-			}
-			spec = reader.Format
-			_ = reader.Close()
+		}
+		spec, err := split.ReadDeclared()
+		if err != nil {
+			return stored, err
 		}
 		if first == "" {
 			stored, first = spec, path
