@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -78,7 +79,7 @@ func (r *run) prepare() (err error) {
 		}
 	}
 	for _, program := range r.Programs {
-		if _, err := r.setup.Resolve(program.Argv); err != nil {
+		if err := r.check(program.Argv); err != nil {
 			return &Failure{Role: program.Role, Message: err.Error()}
 		}
 	}
@@ -86,6 +87,25 @@ func (r *run) prepare() (err error) {
 		if err := os.MkdirAll(folder, 0o777); err != nil {
 			return fmt.Errorf("create %s: %w", folder, scratch.Cause(err))
 		}
+	}
+	return nil
+}
+
+// check finds a command's program and, if that is a well-known interpreter, its script.
+func (r *run) check(argv []string) error {
+	if _, err := r.setup.Resolve(argv); err != nil {
+		return err
+	}
+	interpreter := strings.TrimRight(filepath.Base(argv[0]), "0123456789.")
+	if len(argv) < 2 || strings.IndexAny(argv[1], "-+") == 0 || !slices.Contains([]string{"python", "pypy", "perl", "ruby", "php", "Rscript", "sh"}, interpreter) {
+		return nil
+	}
+	script := argv[1]
+	if !filepath.IsAbs(script) {
+		script = cmp.Or(r.Dir, ".") + "/" + script
+	}
+	if _, err := os.Stat(script); err != nil {
+		return fmt.Errorf("the script %s: %w; name it as the tasks see it, and ship it with -files if it is elsewhere", argv[1], scratch.Cause(err))
 	}
 	return nil
 }
