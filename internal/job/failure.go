@@ -55,8 +55,11 @@ func (r *run) explain(err error) error {
 	// The filter's cure for a timeout is a flag that the user never typed.
 	cause, _, timedOut := strings.Cut(last.Error(), "; raise --idle-timeout")
 	cause = strings.Replace(cause, "with -T or TMPDIR", "with TMPDIR", 1)
-	fmt.Fprintf(&report, "%s failed%s on %s\n  %s\n", given.Task, times, last.Host, cause)
 	id := last.ID.Task
+	if !id.Reduce { // the next line names the input
+		cause = strings.Replace(cause, ": "+r.Splits[id.Number].Pieces[0].String()+": ", ": ", 1)
+	}
+	fmt.Fprintf(&report, "%s failed%s on %s\n  %s\n", given.Task, times, last.Host, cause)
 	if id.Reduce {
 		fmt.Fprintf(&report, "  input: partition %d of %d, %d records\n", id.Number, r.Reducers, r.summary.Partitions[id.Number].Records)
 	} else {
