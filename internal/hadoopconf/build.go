@@ -23,6 +23,12 @@ func (b *builder) build() *Job {
 	if !b.line.has("input") || b.line.first("output") == "" {
 		b.fail(errors.New("a job needs -input PATH and -output DIR; see streamjob --help"))
 	}
+	for _, option := range Options {
+		// Most likely a shell variable that was not set.
+		if option.arity != repeated && slices.ContainsFunc(b.line.values[option.Name], func(value string) bool { return strings.TrimSpace(value) == "" }) {
+			b.fail(fmt.Errorf("-%s has an empty value; is a variable unset, or a space after a backslash that ends a line?", option.Name))
+		}
+	}
 	b.override(jobReduces, "-numReduceTasks", b.line.first("numReduceTasks"))
 	if b.line.first("reducer") == noReducer {
 		b.override(jobReduces, "-reducer NONE", "0")
@@ -42,7 +48,7 @@ func (b *builder) build() *Job {
 		Shipped:        b.shipped(),
 		MapAttempts:    b.count(mapAttempts, 1, 1),
 		ReduceAttempts: b.count(reduceAttempts, 1, 1),
-		IdleTimeout:    time.Duration(min(b.number(taskTimeout, 0, 0), maxTimeout)) * time.Millisecond,
+		IdleTimeout:    time.Duration(min(max(b.number(taskTimeout, 0, math.MinInt64), 0), maxTimeout)) * time.Millisecond,
 		AnyExit:        !b.flag(exitIsFailure, true),
 		ReporterPrefix: b.get(reporterPrefix),
 		MaxCounters:    b.count(maxCounters, 0, 0),

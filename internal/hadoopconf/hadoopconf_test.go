@@ -130,6 +130,7 @@ func TestRefusals(t *testing.T) {
 		"-cacheFile data":                             "needs a name",
 		"-files data#../up":                           "cannot be a name",
 		"-inputreader StreamXmlRecordReader,begin=<a": "needs both marks",
+		"-input= -mapper cat":                         "-input has an empty value",
 		"-conf absent.xml":                            "no such file",
 		"-mapper -reducer cat":                        "-mapper needs a value",
 	} {

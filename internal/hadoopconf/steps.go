@@ -40,7 +40,7 @@ func (b *builder) fromProgram(protocol, separator, fields string) format.Spec {
 	spec := b.protocol(protocol)
 	spec.CR = spec.Name.IsLines()
 	if spec.Name == format.Text {
-		spec.Sep, spec.Fields = b.separator(separator, ""), b.count(fields, 0, 1)
+		spec.Sep, spec.Fields = b.separator(separator, ""), b.count(fields, 0, 0)
 	}
 	return spec
 }

@@ -26,7 +26,7 @@ func (p *properties) warnOfUnread() {
 			tuning = append(tuning, spelled)
 		default:
 			if meant := nearest(name, knownNames); meant != "" {
-				p.warn("%s is no property of Hadoop's; did you mean %s?", name, meant)
+				p.warn("%s has no effect; did you mean %s?", name, meant)
 			} else if slices.ContainsFunc(hadoopSpaces, func(space string) bool { return strings.HasPrefix(name, space) }) {
 				tuning = append(tuning, name)
 			}

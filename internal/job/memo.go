@@ -40,9 +40,8 @@ func (r *run) openMemo(ctx context.Context) (m *memo, err error) {
 	m = &memo{run: r, witness: cache.Witness{}}
 	sum := func(words []string, paths []string) cache.Digest {
 		for _, path := range paths {
-			m.witness.Watch(path)
-			digest, sumErr := cache.SumTree(ctx, path)
-			if sumErr != nil && !errors.Is(sumErr, os.ErrPermission) { // a program may be executable yet unreadable
+			digest, sumErr := m.witness.SumTree(ctx, path)
+			if sumErr != nil {
 				err = fmt.Errorf("fingerprint %s: %w", path, scratch.Cause(sumErr))
 			}
 			words = append(words, digest.String())
@@ -168,7 +167,10 @@ func (f *fingerprint) fits(entry *cache.Entry) bool {
 // store keeps a result, unless a file that decided it has changed since it was
 // hashed. It returns the digest of the pack, if it has come to know that.
 func (f *fingerprint) store(ctx context.Context, made outcome) cache.Digest {
-	if f == nil || !f.input.Unchanged() || !f.witness.Unchanged() {
+	if f == nil || f.input.Changed() != "" {
+		return cache.Digest{}
+	} else if path := f.witness.Changed(); path != "" {
+		f.run.warn("%s has changed while the job ran, so the cache keeps no more of its tasks", path)
 		return cache.Digest{}
 	}
 	a := f.attempt

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"pipemr/internal/hadoopconf"
 	"pipemr/internal/job/outdir"
+	"pipemr/internal/limits"
 	"pipemr/internal/scratch"
 	"pipemr/internal/stats"
 	"pipemr/internal/task"
@@ -50,10 +52,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (*Summary, error) {
 }
 
 func (r *run) publishing(ctx context.Context) error {
-	if err := outdir.Check(r.OutputPath, r.options.Overwrite, r.inputFiles()); err != nil {
-		return ioError{err}
-	}
-	output, err := outdir.Create(r.OutputPath, r.options.Overwrite)
+	output, err := outdir.Create(r.OutputPath, r.options.Overwrite, r.inputFiles())
 	if err != nil {
 		return ioError{err}
 	}
@@ -109,7 +108,7 @@ func (r *run) execute(ctx context.Context, ids []hadoopconf.TaskID, use func() e
 	for _, observer := range r.options.Observers {
 		observer.Began(r.Plan)
 	}
-	for _, id := range ids {
+	for _, id := range r.longestFirst(ids) {
 		r.queue.Add(r.queued(id))
 	}
 	if err := r.queue.Run(ctx); err != nil {
@@ -118,6 +117,19 @@ func (r *run) execute(ctx context.Context, ids []hadoopconf.TaskID, use func() e
 		return use()
 	}
 	return nil
+}
+
+// longestFirst moves the maps of large files that cannot be split to the front, so
+// that the job does not end with one core busy.
+func (p *Plan) longestFirst(ids []hadoopconf.TaskID) []hadoopconf.TaskID {
+	const large = 64 * limits.MiB
+	weight := func(id hadoopconf.TaskID) int64 {
+		if id.Reduce {
+			return 0
+		}
+		return p.Splits[id.Number].Size() / large
+	}
+	return slices.SortedStableFunc(slices.Values(ids), func(a, b hadoopconf.TaskID) int { return cmp.Compare(weight(b), weight(a)) })
 }
 
 func (r *run) queued(id hadoopconf.TaskID) task.Task {

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -47,5 +48,8 @@ func Load(ctx context.Context, transfer *hadoopconf.Transfer, fsys *hadoopfs.FS,
 
 func convert(ctx context.Context, streams runner.IO, args ...string) error {
 	_, err := runner.Run(ctx, runner.Task{Pipelines: []runner.Pipeline{{{Role: runner.Read, Filter: "kvconv", Args: args}}}}, streams)
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		return errors.New(failure.Message) // there is only one stage
+	}
 	return err
 }

@@ -57,6 +57,9 @@ func (w *Writer) WriteBlock(part int, block record.Block) error {
 	return w.write(h.encode(block.Data, repeats), block.Data, repeats)
 }
 
+// Partitions gives the size of each partition so far.
+func (w *Writer) Partitions() []stats.Partition { return w.totals }
+
 // Close writes the index. It does not close the underlying writer.
 func (w *Writer) Close() error {
 	// A bufio.Writer remembers its first error, so Flush reports for all of these.

@@ -7,11 +7,12 @@ import (
 	"pipemr/internal/format"
 	"pipemr/internal/pack"
 	"pipemr/internal/record"
+	"pipemr/internal/stats"
 )
 
 // Combine reduces each partition of the pack at path by itself, into the same
 // partition of a new pack whose records have the form to. A partition of fewer
-// than skipBelow bytes is copied, and counts in no statistics.
+// than skipBelow bytes is copied, and counts only in the report's Partitions.
 func (r *Reducer) Combine(ctx context.Context, path string, skipBelow int64, out io.Writer, to format.Spec) error {
 	partitions, err := pack.Partitions(path)
 	if err != nil {
@@ -54,6 +55,7 @@ func (r *Reducer) Combine(ctx context.Context, path string, skipBelow int64, out
 			return err
 		}
 	}
+	r.Stats.Update(func(report *stats.Report) { report.Partitions = writer.Partitions() })
 	return writer.Close()
 }
 

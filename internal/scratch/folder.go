@@ -54,6 +54,12 @@ func CreateFolder(path string) (*Folder, error) {
 	return f, nil
 }
 
+// FolderStarted reports whether some process, living or dead, has an unfinished Folder for path.
+func FolderStarted(path string) bool {
+	_, err := os.Lstat(stagingName(followLinks(filepath.Clean(path)), 0))
+	return err == nil
+}
+
 // Sync waits until all in the folder is on the disk.
 func (f *Folder) Sync() error {
 	var group errgroup.Group

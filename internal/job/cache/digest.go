@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -67,15 +68,22 @@ func SumLines(ctx context.Context, path string, start, length int64) (Digest, er
 	return hash(ctx, file, length)
 }
 
-// SumTree hashes a file, or the names and contents in a folder. It follows links,
-// and leaves out Python's caches, which running a job may change.
-func SumTree(ctx context.Context, path string) (Digest, error) { return sumTree(ctx, path, nil) }
+// SumTree hashes and watches a file, or the names and contents in a folder. It
+// follows links, and leaves out Python's caches, which running a job may change.
+func (w Witness) SumTree(ctx context.Context, path string) (Digest, error) {
+	return w.sumTree(ctx, path, nil)
+}
 
-func sumTree(ctx context.Context, path string, parents []fs.FileInfo) (Digest, error) {
+func (w Witness) sumTree(ctx context.Context, path string, parents []fs.FileInfo) (Digest, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.Mode().IsRegular():
-		return SumFile(ctx, path)
+		w.Watch(path)
+		digest, err := SumFile(ctx, path)
+		if errors.Is(err, fs.ErrPermission) { // a program may be executable yet unreadable
+			return Sum(fmt.Sprint(w[path])), nil
+		}
+		return digest, err
 	case err != nil, !info.IsDir(), slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
 		return Digest{}, nil //nolint:nilerr // what is not there has no content
 	}
@@ -88,7 +96,7 @@ func sumTree(ctx context.Context, path string, parents []fs.FileInfo) (Digest, e
 		if entry.Name() == "__pycache__" {
 			continue
 		}
-		digest, err := sumTree(ctx, filepath.Join(path, entry.Name()), append(parents, info))
+		digest, err := w.sumTree(ctx, filepath.Join(path, entry.Name()), append(parents, info))
 		if err != nil {
 			return Digest{}, err
 		}

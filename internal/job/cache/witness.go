@@ -21,12 +21,12 @@ func stampOf(path string) stamp {
 // Watch adds a file. Call it before the file is read.
 func (w Witness) Watch(path string) { w[path] = stampOf(path) }
 
-// Unchanged reports whether all the files are as they were.
-func (w Witness) Unchanged() bool {
+// Changed returns a file that is no longer as it was, or "".
+func (w Witness) Changed() string {
 	for path, seen := range w {
 		if stampOf(path) != seen {
-			return false
+			return path
 		}
 	}
-	return true
+	return ""
 }

@@ -191,5 +191,5 @@ func (r tidyRequest) serve(_ context.Context, s *server) (reply, error) {
 		_ = scratch.RemoveAll(filepath.Join(s.folder.Path, name)) // at worst it goes with the job's folder
 	}
 	hasOutput := r.Output != "" && os.Remove(filepath.Join(s.folder.Path, r.Output)) != nil
-	return reply{Leavings: leavings{hasOutput, !s.witnesses[r.Split].Unchanged()}}, nil
+	return reply{Leavings: leavings{hasOutput, s.witnesses[r.Split].Changed() != ""}}, nil
 }

@@ -28,9 +28,8 @@ type Folder struct {
 	Replaced []string
 }
 
-// Check fails if a job may not write to path, which is absolute. It changes nothing.
-// The files in needed must survive the job.
-func Check(path string, overwrite bool, needed []string) error {
+// check fails if a job may not write to path.
+func check(path string, overwrite bool, needed []string) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -60,8 +59,19 @@ func Check(path string, overwrite bool, needed []string) error {
 }
 
 // Create starts the output at path, which is absolute. It fails at once if another
-// job is making the same one.
-func Create(path string, overwrite bool) (f *Folder, err error) {
+// job is making the same one. The files in needed must survive the job.
+func Create(path string, overwrite bool, needed []string) (f *Folder, err error) {
+	if refusal := check(path, overwrite, needed); refusal != nil {
+		// Even a refused run names a living one, and removes what a dead one has left.
+		if scratch.FolderStarted(path) {
+			if left, err := scratch.CreateFolder(path); err == nil {
+				left.Discard()
+			} else if errors.Is(err, scratch.ErrBusy) {
+				return nil, fmt.Errorf("output %w", err)
+			}
+		}
+		return nil, refusal
+	}
 	f = &Folder{path: path, overwrite: overwrite}
 	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
@@ -120,7 +130,7 @@ func (f *Folder) Publish(marker bool) error {
 		return err
 	}
 	// Someone may have put something there while the job ran.
-	if err := Check(f.path, f.overwrite, nil); err != nil {
+	if err := check(f.path, f.overwrite, nil); err != nil {
 		return err
 	}
 	if f.overwrite {

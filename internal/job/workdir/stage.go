@@ -114,7 +114,7 @@ func write(open func(string, int, fs.FileMode) (*os.File, error), path string, m
 // Folder is a job folder on the caller's machine.
 type Folder struct {
 	Path string
-	ours map[string]bool // all that was there before the tasks ran
+	ours map[string]fs.FileMode // the type of all that was there before the tasks ran
 }
 
 // StageBesideCaller is Stage with links to the caller's other entries, so that
@@ -133,9 +133,11 @@ func (f *Files) StageBesideCaller(ctx context.Context, dir string) (*Folder, err
 			}
 		}
 	}
-	folder := &Folder{Path: dir, ours: map[string]bool{}}
-	return folder, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		folder.ours[path] = true
+	folder := &Folder{Path: dir, ours: map[string]fs.FileMode{}}
+	return folder, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			folder.ours[path] = entry.Type()
+		}
 		return err
 	})
 }
@@ -156,7 +158,7 @@ func parentsOf(paths []string) []string {
 // need be, and reports whether there was anything.
 func (f *Folder) Keep(target string) (kept bool, err error) {
 	err = filepath.WalkDir(f.Path, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || f.ours[path] {
+		if was, known := f.ours[path]; err != nil || known && was == entry.Type() {
 			return err
 		}
 		if entry.Name() != "__pycache__" { // Python's, not the task's
