@@ -43,8 +43,8 @@ func (LongSum) Output(input format.Spec) format.Spec {
 	return format.Pairs(key, value)
 }
 
-func (l LongSum) reduce(_ context.Context, r *reduction, emit Emit) error {
-	keyKind, valueKind := l.Output(r.Format).Kinds()
+func (LongSum) reduce(_ context.Context, r *reduction, emit Emit) error {
+	keyKind, valueKind := r.Format.Kinds()
 	src, err := r.pairs(keyKind, valueKind)
 	if src == nil || err != nil {
 		return err
@@ -56,17 +56,21 @@ func (l LongSum) reduce(_ context.Context, r *reduction, emit Emit) error {
 		begin: func(key []byte) error { name, sum = key, 0; return nil },
 		add: func(value []byte, times int64) (err error) {
 			var n int64
-			if valueKind == writable.Long {
+			switch {
+			case valueKind.IsInteger():
 				n = valueKind.Integer(value)
-			} else {
+			case valueKind.IsBare():
 				n, err = aggregate.ParseLong(value)
+			default:
+				text = valueKind.AppendText(text[:0], value)
+				n, err = aggregate.ParseLong(text)
 			}
 			sum += n * times
 			return err
 		},
 		end: func() error {
-			if valueKind == writable.Long {
-				text = valueKind.AppendInteger(text[:0], sum)
+			if valueKind.IsInteger() {
+				text = writable.Long.AppendInteger(text[:0], sum)
 			} else {
 				text = strconv.AppendInt(text[:0], sum, 10)
 			}

@@ -9,15 +9,13 @@ import (
 	"pipemr/internal/writable"
 )
 
-// pairs is groups, as pairs of these kinds.
+// pairs is groups, as pairs of these kinds, which are the input's or both Text.
 func (r *reduction) pairs(key, value writable.Kind) (record.Source, error) {
 	src, err := r.groups()
 	to := format.Pairs(key, value)
-	if to.Exact = value == writable.Long; !to.Exact {
-		// Hadoop's classes see a binary value by its rendering, not by its encoding.
-		fromKey, fromValue := r.Format.Kinds()
-		to.Render = !fromValue.IsBare() || fromKey != key
-	}
+	// Hadoop's classes see a binary payload by its rendering, not by its encoding.
+	fromKey, fromValue := r.Format.Kinds()
+	to.Render = fromKey != key || fromValue != value
 	converter := format.NewConverter(r.Format, to)
 	if src == nil || err != nil || converter.Identity() {
 		return src, err
