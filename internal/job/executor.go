@@ -8,6 +8,7 @@ import (
 	"pipemr/internal/job/runner"
 	"pipemr/internal/job/splits"
 	"pipemr/internal/limits"
+	"pipemr/internal/scratch"
 	"pipemr/internal/task"
 )
 
@@ -21,6 +22,11 @@ type Executor interface {
 	Run(ctx context.Context, host int, attempt *Attempt) (Result, error)
 	// Close removes all that Start and Run have left. It is called even if Start failed.
 	Close()
+}
+
+// A ScratchMaker is an Executor that chooses the place of Session.Scratch.
+type ScratchMaker interface {
+	NewScratch(plan *Plan) (*scratch.Dir, error)
 }
 
 // Session is what an Executor has of a running job.
@@ -96,4 +102,7 @@ type Site struct {
 	// The host's memory and cores are shared among as many tasks as can run at once.
 	Memory       limits.Size
 	Cores, Slots int
+	// Allotted says instead that a scheduler will give the task a share of its own.
+	// The task must then be bound to an Allotment where it runs.
+	Allotted bool
 }

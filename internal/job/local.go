@@ -92,14 +92,17 @@ func writeList(path string, packs []Pack) error {
 }
 
 // Close implements Executor. It saves what tasks have created in a job folder.
-func (l *Local) Close() {
-	if l.folder == nil {
+func (l *Local) Close() { l.session.KeepFiles(l.folder) }
+
+// KeepFiles saves what tasks have created in their folder, if they had one, beside Scratch.
+func (s *Session) KeepFiles(folder *workdir.Folder) {
+	if folder == nil {
 		return
 	}
-	target := filepath.Join(filepath.Dir(l.session.Scratch), "pipemr-files-"+l.session.Plan.ID.String())
-	if kept, err := l.folder.Keep(target); err != nil {
-		l.session.Warn("cannot keep the files that tasks created in their folder: %v", err)
+	target := filepath.Join(filepath.Dir(s.Scratch), "pipemr-files-"+s.Plan.ID.String())
+	if kept, err := folder.Keep(target); err != nil {
+		s.Warn("cannot keep the files that tasks created in their folder: %v", err)
 	} else if kept {
-		l.session.Warn("the files that tasks created in their folder are kept in %s", target)
+		s.Warn("the files that tasks created in their folder are kept in %s", target)
 	}
 }

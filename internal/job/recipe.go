@@ -108,7 +108,7 @@ func (r recipe) mapTo(output ...string) runner.Stage {
 	}
 	if r.cutsFurther() {
 		size := limits.Size(r.Input.SplitSize(r.attempt.Split.Size()))
-		args = append(args, "--split-size", size.String(), "-j", strconv.Itoa(max(r.site.Cores, 1)), "-S", r.memory(len(r.Splits)), "-T", r.site.Temp)
+		args = append(args, "--split-size", size.String(), "-j", r.cores(1), "-S", r.memory(len(r.Splits)), "-T", r.site.Temp)
 	} else {
 		args = append(args, "--whole")
 	}
@@ -210,14 +210,32 @@ func (r recipe) partPath() string {
 // neighbours is how many of a phase's tasks may run at the site at once.
 func (r recipe) neighbours(tasks int) int { return max(1, min(tasks, r.site.Slots)) }
 
-// memory shares out a third of the host's. The rest is for the user's programs,
+// sortMemory shares out a third of the host's. The rest is for the user's programs,
 // the other filters and the page cache, in which the packs wait.
+func sortMemory(host limits.Size, neighbours int) string {
+	return (max(8, host/3/limits.Size(neighbours)/limits.MiB) * limits.MiB).String()
+}
+
+// Allotment is the values for runner.Task.Bind at an Allotted site.
+func Allotment(memory limits.Size, cores int) map[string]string {
+	return map[string]string{"memory": sortMemory(memory, 1), "cores": strconv.Itoa(cores)}
+}
+
 func (r recipe) memory(tasks int) string {
-	return (max(8, r.site.Memory/3/limits.Size(r.neighbours(tasks))/limits.MiB) * limits.MiB).String()
+	if r.site.Allotted {
+		return runner.Variable("memory")
+	}
+	return sortMemory(r.site.Memory, r.neighbours(tasks))
+}
+
+func (r recipe) cores(tasks int) string {
+	if r.site.Allotted {
+		return runner.Variable("cores")
+	}
+	return strconv.Itoa(max(1, (r.site.Cores+r.neighbours(tasks)-1)/r.neighbours(tasks)))
 }
 
 // room is the arguments that give a sort its share of the site.
 func (r recipe) room(tasks int) []string {
-	cores := (r.site.Cores + r.neighbours(tasks) - 1) / r.neighbours(tasks)
-	return []string{"-S", r.memory(tasks), "--parallel", strconv.Itoa(max(cores, 1)), "-T", r.site.Temp}
+	return []string{"-S", r.memory(tasks), "--parallel", r.cores(tasks), "-T", r.site.Temp}
 }

@@ -86,7 +86,7 @@ func (r *run) publishing(ctx context.Context) error {
 
 // execute runs some tasks, and then use, while their packs are still there.
 func (r *run) execute(ctx context.Context, ids []hadoopconf.TaskID, use func() error) (err error) {
-	if r.scratch, err = scratch.NewTempDir(""); err != nil {
+	if r.scratch, err = r.newScratch(); err != nil {
 		return ioError{errors.New(strings.Replace(err.Error(), "-T or ", "", 1))}
 	}
 	defer r.scratch.Remove()
@@ -130,6 +130,13 @@ func (p *Plan) longestFirst(ids []hadoopconf.TaskID) []hadoopconf.TaskID {
 		return p.Splits[id.Number].Size() / large
 	}
 	return slices.SortedStableFunc(slices.Values(ids), func(a, b hadoopconf.TaskID) int { return cmp.Compare(weight(b), weight(a)) })
+}
+
+func (r *run) newScratch() (*scratch.Dir, error) {
+	if maker, ok := r.options.Executor.(ScratchMaker); ok {
+		return maker.NewScratch(r.Plan)
+	}
+	return scratch.NewTempDir("")
 }
 
 func (r *run) queued(id hadoopconf.TaskID) task.Task {

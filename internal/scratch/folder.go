@@ -62,18 +62,23 @@ func FolderStarted(path string) bool {
 
 // Sync waits until all in the folder is on the disk.
 func (f *Folder) Sync() error {
+	if err := SyncTree(f.Path); err != nil {
+		return fmt.Errorf("write %s: %w", f.name, Cause(err))
+	}
+	return nil
+}
+
+// SyncTree waits until all in dir is on the disk.
+func SyncTree(dir string) error {
 	var group errgroup.Group
 	group.SetLimit(8) // waits that overlap share a journal commit
-	err := filepath.WalkDir(f.Path, func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && (entry.IsDir() || entry.Type().IsRegular()) {
 			group.Go(func() error { return syncPath(path) })
 		}
 		return err
 	})
-	if err := errors.Join(err, group.Wait()); err != nil {
-		return fmt.Errorf("write %s: %w", f.name, Cause(err))
-	}
-	return nil
+	return errors.Join(err, group.Wait())
 }
 
 func syncPath(path string) error {

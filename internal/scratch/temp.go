@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -60,11 +61,22 @@ type Dir struct {
 
 // NewTempDir creates one in parent, or in TMPDIR if that is "". Its path is absolute.
 func NewTempDir(parent string) (*Dir, error) {
+	return newDir(parent, fmt.Sprintf("pipemr-tmp-%d-", os.Getuid()))
+}
+
+// NewSharedDir is NewTempDir for a parent that other machines use too, and that may
+// be a job's input. The folder is hidden, and only this machine sweeps it, since a
+// network file system may not show our lock to the others.
+func NewSharedDir(parent string) (*Dir, error) {
+	host, _ := os.Hostname()
+	return newDir(parent, fmt.Sprintf(".pipemr-tmp-%d-%08x-", os.Getuid(), crc32.ChecksumIEEE([]byte(host))))
+}
+
+func newDir(parent, prefix string) (*Dir, error) {
 	parent, err := filepath.Abs(cmp.Or(parent, os.TempDir()))
 	if err != nil {
 		return nil, err
 	}
-	prefix := fmt.Sprintf("pipemr-tmp-%d-", os.Getuid())
 	entries, _ := os.ReadDir(parent) // if it cannot be listed there is nothing to sweep
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {

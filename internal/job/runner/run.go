@@ -36,6 +36,9 @@ var OwnFolder = sync.OnceValues(func() (string, error) {
 	return filepath.Dir(path), err
 })
 
+// Programs are the commands in OwnFolder that another machine needs to run tasks.
+var Programs = []string{"streamjob", "pipemap", "pipesplit", "extsort", "pipereduce"}
+
 // run is a task in progress.
 type run struct {
 	Task

@@ -8,9 +8,35 @@ import (
 	"pipemr/internal/shell"
 )
 
-// Variable stands for a shell variable inside any word of a task that is only
-// printed. It is marked by NULs, which no real argument can hold.
+// Variable stands for a value inside any word of a task. Script prints it as a shell
+// variable, and Bind fills it in. It is marked by NULs, which no real argument can hold.
 func Variable(name string) string { return "\x00" + name + "\x00" }
+
+// Bind is the task with these values, by name, in place of its Variables.
+func (t Task) Bind(values map[string]string) Task {
+	bind := func(word string) string {
+		pieces := strings.Split(word, "\x00")
+		for i := 1; i < len(pieces); i += 2 {
+			pieces[i] = values[pieces[i]]
+		}
+		return strings.Join(pieces, "")
+	}
+	bindAll := func(words []string) (bound []string) {
+		for _, word := range words {
+			bound = append(bound, bind(word))
+		}
+		return bound
+	}
+	t.Env, t.Folders, t.Temporary, t.DropIfEmpty = bindAll(t.Env), bindAll(t.Folders), bindAll(t.Temporary), bind(t.DropIfEmpty)
+	t.Pipelines = slices.Clone(t.Pipelines)
+	for i := range t.Pipelines {
+		t.Pipelines[i] = slices.Clone(t.Pipelines[i])
+		for j, stage := range t.Pipelines[i] {
+			t.Pipelines[i][j].Args = bindAll(stage.Args)
+		}
+	}
+	return t
+}
 
 // Words is shell.Join for words that may hold a Variable.
 func Words(words ...string) string {
