@@ -32,6 +32,8 @@ type Plan struct {
 	// KeysVary says that equal keys can be spelled differently, so that the Sample
 	// must be the first record by Rank.
 	KeysVary bool
+	// Counted says that Table.Count will be called.
+	Counted bool
 	// Room is the memory and the temporary space for distinct values.
 	Room sorter.Config
 }
@@ -56,6 +58,7 @@ type BadRecord struct {
 // Table computes a Plan's columns for many groups at once, a column at a time.
 type Table struct {
 	plan      Plan
+	counting  bool // otherwise counts only says how many groups there are, which saves a cache miss
 	counts    []uint64
 	columns   []accumulator // the plan's, then sample if there is one
 	sample    *picks
@@ -67,8 +70,9 @@ type Table struct {
 
 // NewTable returns an empty table, which must be freed.
 func NewTable(plan Plan) *Table {
-	t := &Table{plan: plan}
+	t := &Table{plan: plan, counting: plan.Counted}
 	for _, column := range plan.Columns {
+		t.counting = t.counting || column.Function == Count || column.Function == Mean
 		switch column.Function {
 		case Count:
 			t.columns = append(t.columns, counts{})
@@ -101,7 +105,9 @@ func (t *Table) Add(batch Batch) error {
 		if int(id) == len(counts) {
 			counts = push(counts, 0)
 		}
-		counts[id]++
+		if t.counting {
+			counts[id]++
+		}
 	}
 	t.counts = counts
 	for _, repeat := range batch.Repeats {
@@ -151,6 +157,9 @@ func (t *Table) fields(batch Batch, field int) [][]byte {
 	for i, text := range batch.Records {
 		if text == nil {
 			return values[:i]
+		} else if len(text) == 1 && field == 1 && text[0] != separator[0] { // most often the 1 of a count
+			values[i] = text
+			continue
 		}
 		for skip := field - 1; ; skip-- {
 			var end int

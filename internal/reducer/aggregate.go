@@ -87,7 +87,7 @@ func (a Aggregate) reduce(_ context.Context, r *reduction, emit Emit) error {
 
 func (a Aggregate) plan(r *reduction) (aggregate.Plan, error) {
 	plan := aggregate.Plan{Columns: slices.Clone(a.Columns), Separator: r.keys.separator, Room: r.Room,
-		KeyApart: !r.keys.encoded(), KeysVary: !r.keys.selector.Bytewise()}
+		Counted: r.Stats != nil, KeyApart: !r.keys.encoded(), KeysVary: !r.keys.selector.Bytewise()}
 	plan.Room.Memory /= 2
 	if r.Sort {
 		plan.Room.Memory /= 2
