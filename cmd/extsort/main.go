@@ -39,6 +39,8 @@ type options struct {
 	Unique      bool `short:"u" group:"Order" help:"Write only the first of the lines with equal keys."`
 	Header      bool `group:"Order" help:"The first line is a title: keep it on top, and drop it from later files that start with it."`
 
+	ReverseValues bool `group:"Order" help:"For pairs: put the values of each key in reverse byte order. The keys keep their order."`
+
 	Merge      bool `short:"m" group:"Instead of sorting" help:"Merge files that are already sorted."`
 	Check      bool `short:"c" group:"Instead of sorting" xor:"check" help:"Check that the input is sorted: if not, name the first line out of order and exit 1."`
 	CheckQuiet bool `short:"C" group:"Instead of sorting" xor:"check" help:"Check, and only exit 1."`
@@ -85,6 +87,9 @@ func (o *options) Run(context.Context) error {
 		return err
 	}
 	cfg.Framing, cfg.Stable, cfg.Unique = inputs.Format.Framing(), o.Stable, o.Unique
+	if cfg.ReverseValues = o.ReverseValues; o.ReverseValues && (cfg.Framing != record.Pairs || o.Stable || o.Unique) {
+		return errors.New("--reverse-values orders pairs by their values, so it needs --io with a form of pairs, and neither -s nor -u")
+	}
 
 	var titles record.Titles
 	if o.Header {

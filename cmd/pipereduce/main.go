@@ -13,6 +13,7 @@ import (
 	"pipemr/internal/input"
 	"pipemr/internal/key"
 	"pipemr/internal/limits"
+	"pipemr/internal/record"
 	"pipemr/internal/reducer"
 	"pipemr/internal/stats"
 )
@@ -47,10 +48,11 @@ type options struct {
 	cli.UserCommand
 	modeFlags `embed:"" group:"Reducing"`
 
-	Sort        bool `group:"Grouping" xor:"order" help:"Take input in any order. With --agg this hashes the records, which is faster than sorting them."`
-	Grouped     bool `group:"Grouping" xor:"order" help:"Do not check the order: each run of equal keys is a group."`
-	Header      bool `group:"Grouping" help:"The first line holds titles. --agg may then name fields by title, and prints a title for each column; each CMD gets the line first."`
-	key.Options `embed:"" group:"Grouping"`
+	Sort          bool `group:"Grouping" xor:"order" help:"Take input in any order. With --agg this hashes the records, which is faster than sorting them."`
+	ReverseValues bool `group:"Grouping" help:"With --sort, for pairs: put the values of each key in reverse byte order."`
+	Grouped       bool `group:"Grouping" xor:"order" help:"Do not check the order: each run of equal keys is a group."`
+	Header        bool `group:"Grouping" help:"The first line holds titles. --agg may then name fields by title, and prints a title for each column; each CMD gets the line first."`
+	key.Options   `embed:"" group:"Grouping"`
 
 	filter.Program `embed:"" group:"The command"`
 
@@ -79,6 +81,9 @@ func (o *options) Run(ctx context.Context) error {
 	inputs, err := o.Open(filter.Reading{Clean: o.Sort && !o.Raw && reducer.ReadsText(mode)})
 	if err != nil {
 		return err
+	}
+	if room.ReverseValues = o.ReverseValues; o.ReverseValues && (!o.Sort || inputs.Format.Framing() != record.Pairs) {
+		return errors.New("--reverse-values needs --sort, and --io with a form of pairs")
 	}
 	return o.Observe(func(collector *stats.Collector) error {
 		r, err := reducer.New(reducer.Config{Format: inputs.Format, Keys: o.Options, Sort: o.Sort, Grouped: o.Grouped,

@@ -29,6 +29,8 @@ type layout struct {
 	numbered bool
 	reversed bool
 	unique   bool
+	// valuesReversed is like reversed, for a pair's value alone.
+	valuesReversed bool
 }
 
 const (
@@ -37,7 +39,7 @@ const (
 )
 
 func newLayout(cfg Config) layout {
-	l := layout{framing: cfg.Framing, key: cfg.Key, unique: cfg.Unique}
+	l := layout{framing: cfg.Framing, key: cfg.Key, unique: cfg.Unique, valuesReversed: cfg.ReverseValues}
 	keepsOrder := cfg.Stable || cfg.Unique
 	if l.key == nil && l.framing == record.Pairs && keepsOrder {
 		l.key = key.AppendBytes
@@ -124,8 +126,14 @@ func (l *layout) appendItem(dst, records []byte, position uint64, scratch *[]byt
 	}
 	switch {
 	case l.framing == record.Pairs && l.reversed:
-		*scratch = append(key.AppendBytes((*scratch)[:0], text), value...)
+		if *scratch = key.AppendBytes((*scratch)[:0], text); l.valuesReversed {
+			*scratch = key.AppendReversed(*scratch, value)
+		} else {
+			*scratch = append(*scratch, value...)
+		}
 		return key.AppendReversed(dst, *scratch), rest
+	case l.framing == record.Pairs && l.valuesReversed:
+		return key.AppendReversed(key.AppendBytes(dst, text), value), rest
 	case l.framing == record.Pairs:
 		return append(key.AppendBytes(dst, text), value...), rest
 	case l.reversed:
@@ -140,10 +148,7 @@ func (l *layout) appendRecord(dst, item []byte, scratch *[2][]byte) []byte {
 		item = item[binary.LittleEndian.Uint32(item):]
 	}
 	if l.reversed {
-		scratch[0] = append(scratch[0][:0], item...)
-		key.Invert(scratch[0])
-		scratch[1], _ = key.CutBytes(scratch[1][:0], scratch[0])
-		item = scratch[1]
+		item = unreverse(item, scratch)
 	}
 	if l.framing != record.Pairs {
 		return append(append(dst, item...), l.framing.Terminator())
@@ -151,5 +156,16 @@ func (l *layout) appendRecord(dst, item []byte, scratch *[2][]byte) []byte {
 	start := len(dst)
 	dst, value := key.CutBytes(append(dst, 0, 0, 0, 0), item)
 	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
+	if l.valuesReversed {
+		value = unreverse(value, scratch)
+	}
 	return append(binary.BigEndian.AppendUint32(dst, uint32(len(value))), value...)
+}
+
+// unreverse undoes key.AppendReversed. The result is scratch[1], which b may be part of.
+func unreverse(b []byte, scratch *[2][]byte) []byte {
+	scratch[0] = append(scratch[0][:0], b...)
+	key.Invert(scratch[0])
+	scratch[1], _ = key.CutBytes(scratch[1][:0], scratch[0])
+	return scratch[1]
 }

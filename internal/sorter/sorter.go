@@ -32,6 +32,8 @@ type Config struct {
 	Key func(dst, lineOrKey []byte) []byte
 	// Reverse reverses that last comparison; Key has its own direction.
 	Reverse bool
+	// ReverseValues reverses the order of the values among pairs with the same key.
+	ReverseValues bool
 	// Stable keeps records with equal keys in input order instead.
 	Stable bool
 	// Unique keeps only the first of the records with equal keys.
