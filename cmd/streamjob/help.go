@@ -21,11 +21,13 @@ dumptb writes text files and SequenceFiles to standard output as typed bytes. lo
 	Examples: []cli.Example{
 		{What: "Count words", Line: `streamjob -input books -output counts -mapper "awk '{for (i = 1; i <= NF; i++) print \$i}'" -reducer 'uniq -c'`},
 		{What: "Ship two scripts, and use four reducers", Line: "streamjob -files map.py,reduce.py -input 'logs/*.gz' -output out -mapper map.py -reducer reduce.py -numReduceTasks 4"},
+		{What: "Check that a job does not depend on how it is run", Line: "streamjob --verify -input logs -output out -mapper ./map.py -combiner ./sum.py -reducer ./sum.py"},
 		{What: "Each night, map only the new logs and replace the result", Line: "streamjob --quiet --overwrite --cache cache -input logs -output totals -mapper ./map.py -reducer aggregate"},
 	},
 	Statuses: []cli.ExitStatus{
 		{Code: "0", Meaning: "The output is published."},
 		{Code: "1", Meaning: "A usage error, a command or shipped file that is missing, or a task that failed."},
+		{Code: "3", Meaning: "--verify found a change that alters the output. It gives 0 if none does."},
 		{Code: "5", Meaning: "The input is missing or holds a folder; or the output exists, is being made by another job, or cannot be written."},
 		{Code: "128+n", Meaning: "Ended by signal n."},
 	},

@@ -32,7 +32,8 @@ type options struct {
 	CacheSize limits.Size `group:"Running again" default:"10G" placeholder:"SIZE" help:"Trim the cache to this size, by dropping what was used longest ago (default 10G)."`
 	Replay    string      `group:"Running again" xor:"mode" placeholder:"TASK" help:"Run only the task map:FILE:START or reduce:NUMBER, once, and print its records. Nothing is published."`
 
-	HostOptions `embed:""`
+	WatchOptions `embed:""`
+	HostOptions  `embed:""`
 
 	FSRoot    string `group:"For the hadoop command" name:"fs-root" placeholder:"DIR" help:"Look up the input, the output and hdfs: URIs inside DIR, which stands for HDFS."`
 	HadoopLog bool   `group:"For the hadoop command" help:"Log as Hadoop does, for tools such as mrjob that read that."`
@@ -58,8 +59,8 @@ func main() {
 
 // Run gives every error one of Hadoop's statuses.
 func (o *options) Run(ctx context.Context) error {
-	err := o.run(ctx)
-	if err == nil || errors.Is(err, syscall.EPIPE) && (o.DryRun || o.Replay != "" || o.line.Action == hadoopconf.Dump) {
+	err := o.reporting(ctx, o.run)
+	if err == nil || errors.Is(err, errUnstable) || errors.Is(err, syscall.EPIPE) && (o.DryRun || o.Verify || o.Replay != "" || o.line.Action == hadoopconf.Dump) {
 		return err
 	}
 	return cli.WithStatus(job.Status(err), err)
@@ -142,12 +143,14 @@ func (o *options) execute(ctx context.Context, plan *job.Plan, executor job.Exec
 	if o.Replay != "" {
 		_, err := plan.Replay(ctx, options, o.Replay, os.Stdout)
 		return err
+	} else if o.Verify {
+		return o.verify(ctx, plan, options, fsys)
 	}
 	if o.HadoopLog {
 		options.Stderr = taskLog{o.log}
 		options.Observers = append(options.Observers, &hadoopProgress{log: o.log})
 	}
-	summary, err := plan.Run(ctx, options)
+	summary, err := o.watch(ctx, plan, options)
 	if err == nil && !o.Quiet {
 		o.log.success(plan.ID, summary.Counters, fsys.URI(plan.OutputPath))
 	}

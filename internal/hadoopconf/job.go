@@ -122,6 +122,9 @@ const (
 	ExitCure      = "-D " + exitIsFailure + "=false accepts any exit status"
 	TimeoutCure   = "raise -D " + taskTimeout + " (milliseconds; 0 is never), or print reporter:status: lines on stderr"
 	CountersCure  = "raise -D " + maxCounters
+
+	WholeFilesCure    = "keep files whole with -D " + minSplit + "=9223372036854775807"
+	SecondarySortCure = "move the field that orders them into the key, with -D " + mapKeyFields + "=2 and KeyFieldBasedPartitioner"
 )
 
 // Job checks the command line and describes its job.

@@ -55,6 +55,7 @@ type Plan struct {
 
 	shuffle format.Spec
 	env     []string
+	trial   *Trial // nil in a real run
 }
 
 // Lister finds a job's splits.

@@ -173,11 +173,11 @@ func (r recipe) partition(pack string) runner.Stage {
 
 func (r recipe) combine(raw string) runner.Stage {
 	args := append([]string{raw, "--io", r.shuffle.String(), "--sort", "--pack", r.site.Pack}, r.room(len(r.Splits))...)
-	if r.Reducers > manyReducers {
+	if r.Reducers > manyReducers && r.trial == nil {
 		args = append(args, "--skip-below", smallPartition)
 	}
 	if r.Combiner.Command != nil { // the built-in ones only need equal keys together
-		args = append(args, keyArgs(r.Order)...)
+		args = slices.Concat(args, keyArgs(r.Order), r.valueOrder())
 	}
 	return runner.Stage{Role: runner.Combine, Filter: "pipereduce", Args: append(args, r.step(*r.Combiner)...)}
 }
@@ -187,7 +187,7 @@ func (r recipe) sort() runner.Stage {
 	if r.site.PackList != "" {
 		args = append(args, "--files-from", r.site.PackList)
 	}
-	return runner.Stage{Role: runner.Sort, Filter: "extsort", Args: slices.Concat(args, keyArgs(r.Order), r.room(r.Reducers))}
+	return runner.Stage{Role: runner.Sort, Filter: "extsort", Args: slices.Concat(args, keyArgs(r.Order), r.valueOrder(), r.room(r.Reducers))}
 }
 
 func (r recipe) reduce() runner.Stage {

@@ -9,6 +9,7 @@ import (
 	"pipemr/internal/child"
 	"pipemr/internal/format"
 	"pipemr/internal/input"
+	"pipemr/internal/progress"
 	"pipemr/internal/record"
 	"pipemr/internal/stats"
 )
@@ -52,6 +53,7 @@ func (f *feed) Next(buf []byte) (record.Block, error) {
 	block, err := f.src.Next(buf)
 	f.started = true
 	f.stats.AddInput(block.Records, len(block.Data))
+	f.stats.Update(func(r *stats.Report) { r.StoredBytes = progress.Advanced() })
 	return block, err
 }
 

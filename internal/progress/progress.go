@@ -5,6 +5,7 @@
 package progress
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"sync"
@@ -37,6 +38,9 @@ func Expect(bytes int64) { expected.Add(bytes) }
 // Advance counts input bytes as read.
 func Advance(bytes int) { advanced.Add(int64(bytes)) }
 
+// Advanced is the number of input bytes read so far, as they are stored.
+func Advanced() int64 { return advanced.Load() }
+
 // Stderr is standard error. What is written to it appears above the bar.
 var Stderr io.Writer = stderr{}
 
@@ -46,21 +50,31 @@ func (stderr) Write(p []byte) (int, error) {
 	mu.Lock()
 	defer mu.Unlock()
 	if shown != nil {
-		return shown.container.Write(p)
+		return len(p), shown.write(p)
 	}
 	return os.Stderr.Write(p)
 }
 
 // Begin arranges for a bar with this label. End must follow.
 func Begin(label string) {
+	began := time.Now()
+	begin(func() bool { return advanced.Load() > 0 }, func(container *mpb.Progress) ([]*mpb.Bar, func()) {
+		bar := addInputBar(container, label, began)
+		return []*mpb.Bar{bar}, func() { bar.SetCurrent(advanced.Load()) }
+	})
+}
+
+// A layout adds bars to a container, and says how to bring them up to date.
+type layout func(*mpb.Progress) (bars []*mpb.Bar, update func())
+
+func begin(ready func() bool, fill layout) {
 	if !inForeground() || os.Getenv("TERM") == "dumb" {
 		return
 	}
 	cleanup.Add(End)
-	began := time.Now()
 	time.AfterFunc(delay, func() {
 		for ; !ended.Load(); time.Sleep(refresh) {
-			update(label, began)
+			update(ready, fill)
 		}
 	})
 }
@@ -74,7 +88,7 @@ func End() {
 	}
 }
 
-func update(label string, began time.Time) {
+func update(ready func() bool, fill layout) {
 	mu.Lock()
 	defer mu.Unlock()
 	switch {
@@ -82,16 +96,21 @@ func update(label string, began time.Time) {
 	case !inForeground():
 		hide()
 	case shown != nil:
-		shown.bar.SetCurrent(advanced.Load())
-	case advanced.Load() > 0 && lockTerminal(unix.F_WRLCK):
-		shown = newDisplay(label, began)
+		shown.update()
+	case ready() && lockTerminal(unix.F_WRLCK):
+		shown = &display{container: mpb.New(mpb.WithOutput(os.Stderr), mpb.WithRefreshRate(refresh))}
+		shown.bars, shown.update = fill(shown.container)
+		shown.update()
 	}
 }
 
 func hide() {
 	if shown != nil {
-		shown.bar.Abort(true)
+		for _, bar := range shown.bars {
+			bar.Abort(true)
+		}
 		shown.container.Wait()
+		_, _ = os.Stderr.Write(shown.unfinished)
 		shown = nil
 		lockTerminal(unix.F_UNLCK)
 	}
@@ -109,12 +128,28 @@ func lockTerminal(kind int16) bool {
 
 type display struct {
 	container *mpb.Progress
-	bar       *mpb.Bar
+	bars      []*mpb.Bar
+	update    func()
+	// unfinished is the start of a line. A bar drawn after it would share its row,
+	// and erase it.
+	unfinished []byte
 }
 
-// newDisplay shows a bar if the size of the input is known, and else a spinner.
-func newDisplay(label string, began time.Time) *display {
-	container := mpb.New(mpb.WithOutput(os.Stderr), mpb.WithRefreshRate(refresh), mpb.WithWidth(40))
+func (d *display) write(p []byte) (err error) {
+	const longest = 64 << 10
+	d.unfinished = append(d.unfinished, p...)
+	if len(d.unfinished)-bytes.LastIndexByte(d.unfinished, '\n') > longest {
+		d.unfinished = append(d.unfinished, '\n')
+	}
+	if end := bytes.LastIndexByte(d.unfinished, '\n') + 1; end > 0 {
+		_, err = d.container.Write(d.unfinished[:end])
+		d.unfinished = append(d.unfinished[:0], d.unfinished[end:]...)
+	}
+	return err
+}
+
+// addInputBar adds a bar if the size of the input is known, and else a spinner.
+func addInputBar(container *mpb.Progress, label string, began time.Time) *mpb.Bar {
 	var style mpb.BarFillerBuilder = mpb.SpinnerStyle("|", "/", "-", `\`).PositionLeft()
 	total, width := expected.Load(), 1
 	details := []decor.Decorator{
@@ -131,6 +166,5 @@ func newDisplay(label string, began time.Time) *display {
 	// though the work goes on.
 	bar := container.New(0, style, mpb.BarWidth(width), mpb.PrependDecorators(decor.Name(label)), mpb.AppendDecorators(details...))
 	bar.SetTotal(total, false)
-	bar.SetCurrent(advanced.Load())
-	return &display{container, bar}
+	return bar
 }

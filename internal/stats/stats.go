@@ -20,6 +20,8 @@ type Report struct {
 	OutputRecords int64 `json:"output_records"`
 	OutputBytes   int64 `json:"output_bytes"`
 	SpilledBytes  int64 `json:"spilled_bytes,omitempty"`
+	// StoredBytes is how much pipemap has read of its files, before unpacking.
+	StoredBytes int64 `json:"stored_bytes,omitempty"`
 
 	Groups       int64       `json:"groups,omitempty"`
 	LargestGroup *Group      `json:"largest_group,omitempty"`
