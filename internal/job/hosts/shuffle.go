@@ -132,7 +132,7 @@ func (p *placed) pull(ctx context.Context, packs *layout, holders []int) (files 
 			files = append(files, job.Pack{Path: peer.Target})
 			continue
 		}
-		if left = append(left, peer.Index); p.isAlive(ctx, peer.Index, nil) {
+		if left = append(left, peer.Index); p.isAlive(ctx, peer.Index, nil) && p.isAlive(ctx, p.index, nil) {
 			p.host.unreachable.Store(peer.Index, true)
 			p.warnOfRelay.Do(func() {
 				p.session.Warn("%s cannot fetch from %s: %s; such map output is relayed through this machine instead. "+
