@@ -71,7 +71,7 @@ func (o *options) Run(ctx context.Context) error {
 }
 
 func (o *options) chosen() ([]row, error) {
-	rows := slices.Concat(headlineRows(), breadthRows(), formatRows(), smallRows(), moreRows)
+	rows := slices.Concat(headlineRows(), breadthRows(), formatRows(), smallRows(), sshRows(), moreRows)
 	if len(o.Rows) == 0 {
 		return rows, nil
 	}

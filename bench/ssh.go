@@ -47,7 +47,7 @@ func sshRows() []row {
 		},
 		{
 			id: "ssh-shuffle", work: "A job with a direct shuffle of 200 MB among 3 hosts at 50 Mbit/s", inputs: []string{"3-parts"}, target: 0.8, setUp: limitedCluster,
-			ours: contender{before: `eval "$PLACE_INPUT"`, command: `eval "$DIRECT_JOB"`},
+			ours:  contender{before: `eval "$PLACE_INPUT"`, command: `eval "$DIRECT_JOB"`},
 			peers: []contender{{name: "the links' capacity", needs: []string{"tc"}, reference: true, wall: wireTime}},
 		},
 	}
