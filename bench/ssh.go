@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -46,8 +47,8 @@ func sshRows() []row {
 			peers: []contender{{name: "ssh", command: "ssh $HADOOP_SSH_OPTS h cat <random-1g | wc -c >out"}},
 		},
 		{
-			id: "ssh-shuffle", work: "A job with a direct shuffle of 200 MB among 3 hosts at 50 Mbit/s", inputs: []string{"3-parts"}, target: 0.8, setUp: limitedCluster,
-			ours:  contender{before: `eval "$PLACE_INPUT"`, command: `eval "$DIRECT_JOB"`},
+			id: "ssh-shuffle", work: "Direct shuffle and reduce of 200 MB among 3 hosts at 50 Mbit/s", inputs: []string{"3-parts"}, target: 0.8, setUp: limitedCluster,
+			ours:  contender{wall: shuffleTime},
 			peers: []contender{{name: "the links' capacity", needs: []string{"tc"}, reference: true, wall: wireTime}},
 		},
 	}
@@ -75,7 +76,7 @@ func limitedCluster(ctx context.Context, _ string) (env []string, stop func(), e
 		return nil, nil, err
 	}
 	job := func(input, output string) []string {
-		return cluster.Caller("", "streamjob", "--quiet", "--hosts", cluster.HostsFile, "--jobs", "1", "--input-on", "hosts", "--shuffle", "direct",
+		return cluster.Caller("", "streamjob", "--hadoop-log", "--hosts", cluster.HostsFile, "--jobs", "1", "--input-on", "hosts", "--shuffle", "direct",
 			"-input", input, "-output", output, "-mapper", "cat", "-reducer", "wc -l", "-numReduceTasks", fmt.Sprint(shuffleHosts))
 	}
 	// A first job installs the filters while the links are still fast.
@@ -86,9 +87,24 @@ func limitedCluster(ctx context.Context, _ string) (env []string, stop func(), e
 	}
 	var script strings.Builder
 	for i, server := range cluster.Servers {
-		fmt.Fprintf(&script, "[[ -e %s ]] || cp 3-parts/part-%05d %[1]s; ", shell.Quote(server.Home+"/input"), i)
+		fmt.Fprintf(&script, "cp 3-parts/part-%05d %s; ", i, shell.Quote(server.Home+"/input"))
 	}
-	return []string{"PLACE_INPUT=" + script.String(), "DIRECT_JOB=" + shell.Join(job("input", "out")...)}, cluster.Stop, nil
+	return []string{"DIRECT_JOB=" + script.String() + shell.Join(job("input", "out")...)}, cluster.Stop, nil
+}
+
+// shuffleTime runs the job, and reads from its log how long it went on after the maps.
+func shuffleTime(ctx context.Context, b *bench) (time.Duration, error) {
+	var log strings.Builder
+	if err := b.shell(ctx, `rm -rf out; eval "$DIRECT_JOB" 2>&1`, &log); err != nil {
+		return 0, fmt.Errorf("%w%s", err, &log)
+	}
+	stamps := regexp.MustCompile(`(?m)^(.*) INFO .* map 100%(?s:.*)^(.*) INFO .* completed successfully`).FindStringSubmatch(log.String())
+	if stamps == nil {
+		return 0, fmt.Errorf("the job's log lacks its progress:\n%s", &log)
+	}
+	start, startErr := time.Parse(time.DateTime, stamps[1])
+	end, endErr := time.Parse(time.DateTime, stamps[2])
+	return end.Sub(start), errors.Join(startErr, endErr)
 }
 
 // wireTime is how long a host's link takes for the bytes that must leave it: all

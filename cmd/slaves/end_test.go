@@ -43,6 +43,21 @@ func TestInterruptEndsRemoteProcesses(t *testing.T) {
 	}
 }
 
+func TestSignalRequestServesWhereASecondChannelIsRefused(t *testing.T) {
+	s := newSite(t, sshd.Options{Settings: []string{"MaxSessions 1"}})
+	testkit.Need(t, "flock")
+	host := s.logins()[len(s.logins())-1]
+	if host == "h" && s.User == "root" {
+		testkit.Missing(t, "sshd may refuse to signal root, and no other login can be made")
+	}
+	lock := s.write(s.Home+"/lock", "")
+	cmd, _ := s.start("", "--hostnames", host, "--literal", "flock", lock, "sh", "-c", "echo started; sleep 600")
+	s.must(cmd.Process.Signal(syscall.SIGINT))
+	if err := cmd.Wait(); !strings.Contains(fmt.Sprint(err), "interrupt") || !s.isFree(lock, "5") {
+		t.Errorf("slaves: %v; the command has ended: %v", err, s.isFree(lock, "0"))
+	}
+}
+
 func TestTimeoutEndsRemoteProcesses(t *testing.T) {
 	s := newSite(t, sshd.Options{})
 	for _, mode := range []string{"--script=-", "--each"} {

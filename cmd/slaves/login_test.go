@@ -129,6 +129,11 @@ func TestConfigurationIsReadBySSH(t *testing.T) {
 	s.fails(s.configured("NoSuchOption yes").greet(), 1, "nosuchoption")
 }
 
+func TestEmptyEnvironment(t *testing.T) {
+	s := newSite(t, sshd.Options{})
+	s.equal(testkit.Output(t, "", "", "env", "-i", s.Env(), testkit.Root()+"/bin/slaves", "--hostnames", "h", "echo", "in"), "h: in\n")
+}
+
 func TestWithoutSSHInstalled(t *testing.T) {
 	s := newSite(t, sshd.Options{})
 	client := s.with("PATH="+testkit.Root()+"/bin", "HADOOP_SSH_OPTS=-i "+s.Identity+" -oUserKnownHostsFile="+s.KnownHosts)

@@ -104,7 +104,12 @@ func isFile(path string) bool {
 	return err == nil && !info.IsDir()
 }
 
-var sshProgram = sync.OnceValues(func() (string, error) { return exec.LookPath("ssh") })
+var sshProgram = sync.OnceValues(func() (string, error) {
+	if os.Getenv("PATH") == "" { // the configuration counts under env -i too
+		return exec.LookPath("/usr/bin/ssh")
+	}
+	return exec.LookPath("ssh")
+})
 
 // readSettings asks ssh how it would reach host with these options, and which
 // files it read to decide.

@@ -86,7 +86,7 @@ func (c *Client) dialThrough(ctx context.Context, chain, address string) (net.Co
 // dialCommand starts a ProxyCommand. In a session of its own it can neither
 // prompt nor die of a Ctrl-C before the remote processes have been ended.
 func dialCommand(command string) (net.Conn, error) {
-	proxy := exec.Command("sh", "-c", "exec "+command)
+	proxy := exec.Command("/bin/sh", "-c", "exec "+command)
 	proxy.Stderr, proxy.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setsid: true}
 	stdin, err := proxy.StdinPipe()
 	if err != nil {
