@@ -12,6 +12,7 @@ import (
 
 	"pipemr/internal/cli"
 	"pipemr/internal/hadoopfs"
+	"pipemr/internal/job/runner"
 )
 
 // hadoopVersion is the release whose behaviour we follow. Tools choose their flags by it.
@@ -100,10 +101,7 @@ func runJob(args []string) error {
 	if err != nil {
 		return err
 	}
-	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
-	}
+	folder, err := runner.OwnFolder()
 	if err == nil {
 		// Tasks that call "hadoop fs" must find the same root from their own folder.
 		err = os.Setenv(hadoopfs.RootVariable, fs.Root())
@@ -111,7 +109,7 @@ func runJob(args []string) error {
 	if err != nil {
 		return err
 	}
-	streamjob := filepath.Join(filepath.Dir(self), "streamjob")
+	streamjob := filepath.Join(folder, "streamjob")
 	argv := slices.Concat([]string{streamjob, "--fs-root", fs.Root(), "--hadoop-log"}, args)
 	return fmt.Errorf("run %s: %w", streamjob, syscall.Exec(streamjob, argv, os.Environ()))
 }
