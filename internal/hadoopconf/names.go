@@ -81,7 +81,7 @@ const (
 )
 
 var known = map[string]property{
-	jobName:    {old: "mapred.job.name", initial: "streamjob"},
+	jobName:    {old: "mapred.job.name", initial: DefaultName},
 	jobReduces: {old: "mapred.reduce.tasks", initial: "1"},
 	jobMaps:    {old: "mapred.map.tasks", needs: needsSplits},
 
@@ -168,3 +168,6 @@ func newName(name string) string {
 	}
 	return name
 }
+
+// DefaultName is the name of a job that was given none.
+const DefaultName = "streamjob"

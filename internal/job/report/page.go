@@ -28,7 +28,7 @@ const (
 )
 
 // page is an HTML document in the making. It does without html/template, which
-// would add megabytes to a program that is copied to every host.
+// would add most of a megabyte to a program that is copied to every host.
 type page struct {
 	*Report
 	out bytes.Buffer
@@ -50,7 +50,9 @@ func (r *Report) html() []byte {
 	p := &page{Report: r}
 	title := "streamjob"
 	if r.Job != nil {
-		title = cmp.Or(r.Job.Name, filepath.Base(r.Job.Output))
+		if title = r.Job.Name; title == hadoopconf.DefaultName {
+			title += " → " + filepath.Base(r.Job.Output)
+		}
 	}
 	p.put(`<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">

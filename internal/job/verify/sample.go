@@ -26,6 +26,8 @@ const (
 type sample struct {
 	plan   *job.Plan
 	splits []splits.Split
+	// shortened says that it ends in the middle of some split.
+	shortened bool
 }
 
 // newSample takes about budget bytes. What small splits leave goes to the others.
@@ -38,10 +40,19 @@ func newSample(plan *job.Plan, budget int64) sample {
 	slices.SortStableFunc(bySize, func(a, b *splits.Split) int { return cmp.Compare(a.Size(), b.Size()) })
 	for i, split := range bySize {
 		share := max(1, budget/int64(len(bySize)-i))
+		s.shortened = s.shortened || split.Size() > share
 		*split = s.shorten(*split, share)
 		budget -= min(share, split.Size())
 	}
 	return s
+}
+
+// caveat ends the message about a job that fails on the sample.
+func (s sample) caveat() string {
+	if !s.shortened {
+		return ""
+	}
+	return "\n  hint: the sample holds only the start of some files; if the job needs them whole, raise --sample-size"
 }
 
 // choose spreads its picks over all the splits. The first split of each folder has

@@ -23,7 +23,7 @@ import (
 // Config says how to verify.
 type Config struct {
 	SampleSize int64
-	// Options are for each run. Only the first one's stderr is shown.
+	// Options are for each run. Only the first one's stderr and warnings are shown.
 	Options job.Options
 	// NewExecutor gives each run after the first an executor of its own.
 	NewExecutor func(context.Context) (job.Executor, error)
@@ -86,7 +86,7 @@ func Run(ctx context.Context, plan *job.Plan, config Config) (*Result, error) {
 	if err != nil {
 		return nil, err
 	} else if usual.failure != nil {
-		return nil, fmt.Errorf("on the sample, with nothing changed, %w", usual.failure)
+		return nil, fmt.Errorf("on the sample, with nothing changed, %w%s", usual.failure, sample.caveat())
 	}
 	result := &Result{Records: usual.count(hadoopconf.MapInputRecords), Splits: len(sample.splits), OutOf: len(plan.Splits)}
 	result.OutputIsMissing = usual.count(hadoopconf.ReduceOutputRecords) == 0 && (plan.Reducers > 0 || usual.count(hadoopconf.MapOutputRecords) == 0)
@@ -174,7 +174,7 @@ func (v *verifier) check(ctx context.Context, c *Check, before output, trial job
 func (v *verifier) try(ctx context.Context, trial job.Trial) (_ output, err error) {
 	options := v.Options
 	if v.runs++; v.runs > 1 {
-		options.Stderr = io.Discard
+		options.Stderr, options.Warn = io.Discard, func(string) {}
 		if options.Executor, err = v.NewExecutor(ctx); err != nil {
 			return output{}, err
 		}
