@@ -106,11 +106,13 @@ func update(ready func() bool, fill layout) {
 
 func hide() {
 	if shown != nil {
+		// The echo of a Ctrl-C has moved the cursor, which would leave scraps of the bars.
+		_, _ = os.Stderr.WriteString("\r")
 		for _, bar := range shown.bars {
 			bar.Abort(true)
 		}
 		shown.container.Wait()
-		_, _ = os.Stderr.Write(shown.unfinished)
+		_, _ = os.Stderr.Write(append([]byte("\r\x1b[J"), shown.unfinished...))
 		shown = nil
 		lockTerminal(unix.F_UNLCK)
 	}

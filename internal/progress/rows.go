@@ -1,7 +1,6 @@
 package progress
 
 import (
-	"strings"
 	"sync/atomic"
 
 	"github.com/vbauerster/mpb/v8"
@@ -25,10 +24,11 @@ func BeginRows(read func() []Row) {
 		latest.Store(new(read()))
 		for i, row := range *latest.Load() {
 			var style mpb.BarFillerBuilder = mpb.BarStyle()
+			width := decor.WCSyncWidthR // so that in a narrow window all bars shrink alike
 			if row.NoBar {
-				style = mpb.NopStyle()
+				style, width = mpb.NopStyle(), decor.WC{}
 			}
-			detail := decor.Any(func(decor.Statistics) string { return strings.TrimRight(" "+(*latest.Load())[i].Detail, " ") })
+			detail := decor.Any(func(decor.Statistics) string { return " " + (*latest.Load())[i].Detail }, width)
 			bar := container.New(0, style, mpb.BarWidth(22), mpb.BarFillerTrim(), mpb.PrependDecorators(decor.Name(row.Label)), mpb.AppendDecorators(detail))
 			bar.SetTotal(steps, false)
 			bars = append(bars, bar)

@@ -107,7 +107,11 @@ func (p *page) overview() {
 	figure(finished("map", p.Job.Maps), "map tasks")
 	figure(finished("reduce", p.Job.Reduces), "reduce tasks")
 	figure(human.Count(int64(len(p.attempts(hasFailed)))), "failed attempts")
-	figure(human.Count(p.Counters[written.Group][written.Name]), "output records")
+	if p.State == job.Succeeded {
+		figure(human.Count(p.Counters[written.Group][written.Name]), "output records")
+	} else {
+		figure("nothing", "published")
+	}
 	p.put(`</div><section><dl>`)
 	const maxInputs = 20
 	input := strings.Join(p.Job.Input[:min(len(p.Job.Input), maxInputs)], "  ")

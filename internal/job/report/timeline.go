@@ -87,7 +87,7 @@ func (p *page) percent(d time.Duration) float64 {
 
 func (p *page) bar(a Attempt, named bool) {
 	left, width, label := p.percent(a.Start.Sub(p.Start)), p.percent(a.duration()), ""
-	if named && width > 0.7*float64(len(a.name())) {
+	if named && width > 0.75*float64(len(a.name())+1) {
 		label = a.name()
 	}
 	tip := fmt.Sprintf("%s: %s, %s\n%s\n%s records in, %s out", a.name(), a.State, human.Duration(a.duration()), a.Input,
