@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vbauerster/cupwriter"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/sys/unix"
@@ -98,7 +99,9 @@ func update(ready func() bool, fill layout) {
 	case shown != nil:
 		shown.update()
 	case ready() && lockTerminal(unix.F_WRLCK):
-		shown = &display{container: mpb.New(mpb.WithOutput(os.Stderr), mpb.WithRefreshRate(refresh))}
+		console := cupwriter.New(fromMargin{}, false)
+		console.SetTermFd(unix.Stderr)
+		shown = &display{container: mpb.New(mpb.WithConsoleWriter(console), mpb.WithRefreshRate(refresh))}
 		shown.bars, shown.update = fill(shown.container)
 		shown.update()
 	}
@@ -106,13 +109,11 @@ func update(ready func() bool, fill layout) {
 
 func hide() {
 	if shown != nil {
-		// The echo of a Ctrl-C has moved the cursor, which would leave scraps of the bars.
-		_, _ = os.Stderr.WriteString("\r")
 		for _, bar := range shown.bars {
 			bar.Abort(true)
 		}
 		shown.container.Wait()
-		_, _ = os.Stderr.Write(append([]byte("\r\x1b[J"), shown.unfinished...))
+		_, _ = os.Stderr.Write(shown.unfinished)
 		shown = nil
 		lockTerminal(unix.F_UNLCK)
 	}
@@ -126,6 +127,15 @@ func inForeground() bool {
 
 func lockTerminal(kind int16) bool {
 	return unix.FcntlFlock(uintptr(unix.Stderr), unix.F_SETLK, &unix.Flock_t{Type: kind}) == nil
+}
+
+// fromMargin starts each frame in the first column. The echo of a key, such as
+// Ctrl-C, moves the cursor, and would leave scraps of the bars.
+type fromMargin struct{}
+
+func (fromMargin) Write(frame []byte) (int, error) {
+	_, err := os.Stderr.Write(append([]byte("\r"), frame...))
+	return len(frame), err
 }
 
 type display struct {
