@@ -53,10 +53,13 @@ func (c Command) parse(options Options, args []string) (answered bool, err error
 			return false, err
 		}
 	}
+	hint := ""
 	if taker, ok := options.(commandTaker); ok {
 		if i := slices.Index(args, "--"); i >= 0 {
 			taker.setCommand(args[i+1:])
 			args = args[:i]
+		} else {
+			hint = fmt.Sprintf("; a command and its flags must follow --, as in: %s [INPUT...] -- CMD [ARG...]", c.Name)
 		}
 	}
 	if _, err = parser.Parse(args); err == nil {
@@ -65,7 +68,10 @@ func (c Command) parse(options Options, args []string) (answered bool, err error
 	if question, ok := errors.AsType[asked](err); ok {
 		return true, c.answer(os.Stdout, question.Error(), parser.Model)
 	}
-	return false, fmt.Errorf("%w; see %s --help", err, c.Name)
+	if !strings.Contains(err.Error(), "unknown flag") {
+		hint = ""
+	}
+	return false, fmt.Errorf("%w%s; see %s --help", err, hint, c.Name)
 }
 
 func (c Command) newParser(options Options) (*kong.Kong, error) {
