@@ -22,6 +22,7 @@ dumptb writes text files and SequenceFiles to standard output as typed bytes. lo
 		{What: "Count words", Line: `streamjob -input books -output counts -mapper "awk '{for (i = 1; i <= NF; i++) print \$i}'" -reducer 'uniq -c'`},
 		{What: "Ship two scripts, and use four reducers", Line: "streamjob -files map.py,reduce.py -input 'logs/*.gz' -output out -mapper map.py -reducer reduce.py -numReduceTasks 4"},
 		{What: "Check that a job does not depend on how it is run", Line: "streamjob --verify -input logs -output out -mapper ./map.py -combiner ./sum.py -reducer ./sum.py"},
+		{What: "Run on a Slurm cluster", Line: "streamjob --slurm --sbatch '--partition=short --mem=4G' -input logs -output out -mapper ./map.py -reducer ./reduce.py -numReduceTasks 20"},
 		{What: "Each night, map only the new logs and replace the result", Line: "streamjob --quiet --overwrite --cache cache -input logs -output totals -mapper ./map.py -reducer aggregate"},
 	},
 	Statuses: []cli.ExitStatus{

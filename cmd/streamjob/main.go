@@ -15,13 +15,14 @@ import (
 	"pipemr/internal/job"
 	"pipemr/internal/job/hosts"
 	"pipemr/internal/job/runner"
+	"pipemr/internal/job/slurm"
 	"pipemr/internal/limits"
 	"pipemr/internal/progress"
 	"pipemr/internal/shell"
 )
 
 type options struct {
-	Jobs            *int `group:"Running" placeholder:"N" help:"Run N tasks at a time on this machine, or on each of the --hosts (default: one for each core, if memory allows)."`
+	Jobs            *int `group:"Running" placeholder:"N" help:"Run N tasks at a time on this machine, or on each of the --hosts (default: one for each core, if memory allows). With --slurm, keep at most N in the queue (default 1000)."`
 	SplitCompressed bool `group:"Running" help:"Cut a compressed file into splits as it is unpacked, and map them on all cores. Without this one mapper gets the whole file."`
 	DryRun          bool `group:"Running" xor:"mode" help:"Print the job as a bash script of filters, and run nothing."`
 	Quiet           bool `group:"Running" help:"Print no counters and no progress; only warnings, errors and what the tasks print."`
@@ -34,6 +35,7 @@ type options struct {
 
 	WatchOptions `embed:""`
 	HostOptions  `embed:""`
+	SlurmOptions `embed:""`
 
 	FSRoot    string `group:"For the hadoop command" name:"fs-root" placeholder:"DIR" help:"Look up the input, the output and hdfs: URIs inside DIR, which stands for HDFS."`
 	HadoopLog bool   `group:"For the hadoop command" help:"Log as Hadoop does, for tools such as mrjob that read that."`
@@ -71,6 +73,8 @@ func (o *options) run(ctx context.Context) error {
 		return runner.Serve(ctx, os.Stdin, os.Stdout)
 	} else if o.ServeHost {
 		return hosts.Serve(ctx, os.Stdin, os.Stdout)
+	} else if o.ServeSlurm != "" {
+		return slurm.Serve(ctx, o.ServeSlurm)
 	}
 	o.log = logger{hadoop: o.HadoopLog}
 	fsys, err := o.fileSystem()
@@ -120,7 +124,12 @@ func (o *options) executor(ctx context.Context, fsys *hadoopfs.FS) (job.Executor
 			return nil, nil, errors.New("--jobs must be at least 1")
 		}
 	}
-	if o.Hosts != "" {
+	if o.Slurm {
+		executor, err := o.onSlurm(local.Jobs)
+		return executor, job.CallerInput{FS: fsys}, err
+	} else if len(o.Sbatch) > 0 {
+		return nil, nil, errors.New("--sbatch needs --slurm")
+	} else if o.Hosts != "" {
 		return o.onHosts(ctx, local.Jobs, job.CallerInput{FS: fsys})
 	} else if o.HostOptions != (HostOptions{}) {
 		return nil, nil, errors.New("--input-on, --shuffle and --shared-dir need --hosts")
