@@ -58,8 +58,8 @@ type options struct {
 	Fields    fieldsel.Spec `group:"Without a command" placeholder:"KEYS:VALUES" help:"What --builtin fields picks, counted from 0, such as 2,1:0,3-."`
 	Separator string        `group:"Without a command" name:"field-separator" short:"t" placeholder:"SEP" help:"What ends a field for --builtin fields (default: a tab)."`
 
-	BufferSize limits.BufferSize `group:"Resources" short:"S" placeholder:"SIZE" help:"Keep at most this much waiting input and output in memory (default: 48M for each CPU)."`
-	TempDir    string            `group:"Resources" name:"temporary-directory" short:"T" placeholder:"DIR" help:"Keep the rest in DIR (default: TMPDIR)."`
+	BufferSize  limits.BufferSize `group:"Resources" short:"S" placeholder:"SIZE" help:"Keep at most this much waiting input and output in memory (default: 48M for each CPU)."`
+	filter.Temp `group:"Resources" embed:""`
 
 	filter.Stats `group:"Input and output" embed:""`
 }

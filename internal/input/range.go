@@ -74,7 +74,8 @@ func (l lineEnds) next(r *bufio.Reader) (n int, ended bool, err error) {
 		need = 2
 	}
 	window, err := r.Peek(max(need, r.Buffered()))
-	if len(window) == 0 {
+	atEnd := err == io.EOF //nolint:errorlint // only a bare io.EOF is a clean end
+	if len(window) == 0 || err != nil && !atEnd {
 		return 0, false, err
 	}
 	i := bytes.Index(window, l.mark)
@@ -84,11 +85,9 @@ func (l lineEnds) next(r *bufio.Reader) (n int, ended bool, err error) {
 		}
 	}
 	switch {
-	case err != nil && err != io.EOF: //nolint:errorlint // only a bare io.EOF is a clean end
-		return 0, false, err
-	case i >= 0 && (i+need <= len(window) || err != nil):
+	case i >= 0 && (i+need <= len(window) || atEnd):
 		return i + len(l.mark), true, nil
-	case err != nil:
+	case atEnd:
 		return len(window), false, nil
 	}
 	return len(window) - need + 1, false, nil

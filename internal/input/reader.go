@@ -98,6 +98,9 @@ func (r *Reader) decode(name string, options Options) (stream io.Reader, offset 
 		var decoded bool
 		stream, offset, decoded, err = dropMark(stream)
 		r.plain = r.plain && !decoded
+		if offset > 0 && options.Format.Name == format.Offsets { // it drops the mark itself, to key that line 0
+			stream, offset = io.MultiReader(strings.NewReader(markUTF8), stream), 0
+		}
 	}
 	return stream, offset, err
 }

@@ -10,13 +10,12 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"sync"
 
-	"pipemr/internal/child"
 	"pipemr/internal/format"
 	"pipemr/internal/input"
 	"pipemr/internal/limits"
 	"pipemr/internal/progress"
+	"pipemr/internal/relay"
 	"pipemr/internal/stats"
 )
 
@@ -44,66 +43,30 @@ type Config struct {
 	Stats     *stats.Collector
 }
 
-// descriptorsPerJob counts a running command's, its input, a spool on each side of
-// it, and a later input that is waiting its turn.
-const descriptorsPerJob = child.Descriptors + 4
-
 type run struct {
 	Config
 	ctx   context.Context
-	fail  func(error) // ends the run, unless the error is nil
-	queue *sequence
-	tasks sync.WaitGroup
+	queue *relay.Queue
+	out   output
 }
 
 // Run maps the inputs to w. After a failure it returns at once, with its commands
 // being killed, since goroutines may be stuck on the input or on w.
 func Run(ctx context.Context, w io.Writer, config Config) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	r := &run{Config: config.withDefaults(), ctx: ctx, fail: func(err error) {
-		if err != nil {
-			cancel(err)
-		}
-	}}
-	r.queue = &sequence{
-		out:       &output{stream: w, to: r.To},
-		store:     &store{tempDir: r.TempDir, unused: r.Memory},
-		stats:     r.Stats,
-		jobs:      r.Jobs,
-		window:    r.Jobs + min(3*r.Jobs+8, max(1, limits.OpenFiles()-r.Jobs*descriptorsPerJob)),
-		unordered: r.Unordered,
-		hold:      r.Retries > 0 || r.Unordered && r.Lines > 1, // blocks could part a record's lines
-	}
-	r.queue.changed.L = &r.queue.mu
-	defer context.AfterFunc(ctx, func() { r.queue.release(0) })()
+	r := &run{Config: config, out: output{stream: w, to: config.To}}
+	r.SplitSize, r.Lines = cmp.Or(r.SplitSize, DefaultSplitSize), max(r.Lines, 1)
 	r.expectProgress()
-
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		r.fail(r.dispatch())
-		r.tasks.Wait()
-	}()
-	select {
-	case <-done:
-	case <-ctx.Done():
+	err := relay.Run(ctx, relay.Config{
+		Jobs: r.Jobs, Unordered: r.Unordered, Memory: r.Memory, TempDir: r.TempDir, Stats: r.Stats,
+		Hold: r.Retries > 0 || r.Unordered && r.Lines > 1, // blocks could part a record's lines
+	}, func(ctx context.Context, queue *relay.Queue) error {
+		r.ctx, r.queue, r.Jobs = ctx, queue, queue.Jobs
+		return r.dispatch()
+	})
+	if err != nil {
+		return err
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return r.queue.out.close(r.Mapper.Form(r.Input.Format))
-}
-
-func (c Config) withDefaults() Config {
-	c.SplitSize = cmp.Or(c.SplitSize, DefaultSplitSize)
-	c.Lines = max(c.Lines, 1)
-	c.Jobs = max(1, min(cmp.Or(c.Jobs, limits.CPUs()), limits.OpenFiles()/descriptorsPerJob))
-	if c.Memory == 0 {
-		// Enough for each busy core to keep a split, and half as much again.
-		c.Memory = min(int64(limits.CPUs())*DefaultSplitSize*3/2, int64(limits.Memory())/4)
-	}
-	return c
+	return r.out.close(r.Mapper.Form(r.Input.Format))
 }
 
 func (r *run) expectProgress() {
@@ -143,10 +106,10 @@ func (r *run) dispatch() error {
 		case <-r.ctx.Done():
 			return nil
 		}
-		first := r.queue.insert(nil)
-		r.tasks.Go(func() {
-			r.fail(r.mapStream(file, first))
-			<-streams
+		first := r.queue.Insert(nil)
+		r.queue.Go(func() error {
+			defer func() { <-streams }()
+			return r.mapStream(file, first)
 		})
 	}
 	return nil

@@ -3,27 +3,22 @@ package mapper
 import (
 	"errors"
 	"io"
-	"sync"
-	"time"
 
 	"pipemr/internal/format"
 	"pipemr/internal/record"
 )
 
-// output writes whole blocks, from any goroutine, in the final form.
+// output writes whole blocks in the final form.
 type output struct {
 	stream io.Writer
 	to     format.Spec
 
-	mu     sync.Mutex
 	writer *format.Writer
 	from   format.Spec
 }
 
 func (o *output) write(form format.Spec, block record.Block) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if err := o.expect(form); err != nil {
+	if err := o.expect(form); err != nil || block.Records == 0 {
 		return err
 	}
 	return o.writer.WriteBlock(block)
@@ -46,15 +41,4 @@ func (o *output) close(form format.Spec) error {
 		o.writer = format.NewWriter(o.stream, form, o.to)
 	}
 	return o.writer.Close()
-}
-
-// congested reports whether a write is under way, and if so waits a moment.
-func (o *output) congested() bool {
-	idle := o.mu.TryLock()
-	if !idle {
-		time.Sleep(2 * time.Millisecond)
-		o.mu.Lock()
-	}
-	defer o.mu.Unlock()
-	return !idle
 }

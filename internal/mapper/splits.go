@@ -2,6 +2,7 @@ package mapper
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"pipemr/internal/input"
 	"pipemr/internal/record"
+	"pipemr/internal/relay"
 )
 
 // mapRanges starts the splits of a plain file, each of which reads its own range.
@@ -24,8 +26,8 @@ func (r *run) mapRanges(file input.File) error {
 		}
 	}
 	for i, split := range splits {
-		slot := r.queue.insert(nil)
-		if err := r.queue.start(r.ctx, slot); err != nil {
+		slot := r.queue.Insert(nil)
+		if err := r.queue.Start(slot); err != nil {
 			return err
 		}
 		t := task{slot: slot, file: file, where: split.String(), open: func() (*feed, error) {
@@ -40,7 +42,7 @@ func (r *run) mapRanges(file input.File) error {
 			}
 			return readerFeed(reader, header), nil
 		}}
-		r.tasks.Go(func() { r.fail(r.perform(t)) })
+		r.queue.Go(func() error { return r.perform(t) })
 	}
 	return nil
 }
@@ -76,7 +78,7 @@ func (r *run) rangeHeader(file input.File) (*record.Block, error) {
 
 // mapStream cuts an input that must be read in order. While one split is mapped,
 // it reads on to find the next, so that one stream keeps all jobs busy.
-func (r *run) mapStream(file input.File, slot *slot) error {
+func (r *run) mapStream(file input.File, slot *relay.Slot) error {
 	header, err := r.rangeHeader(file)
 	if err != nil {
 		return err
@@ -97,18 +99,18 @@ func (r *run) mapStream(file input.File, slot *slot) error {
 	for first := true; ; first = false {
 		at, err := cutter.Begin()
 		if atEnd := err == io.EOF; atEnd && !first { //nolint:errorlint // only a bare io.EOF is a clean end
-			return r.queue.finish(slot)
+			return r.queue.Finish(slot)
 		} else if err != nil && !atEnd { // an empty input is one split
 			return err
 		}
-		if err := r.queue.start(r.ctx, slot); err != nil {
+		if err := r.queue.Start(slot); err != nil {
 			return err
 		}
 		t := task{slot: slot, file: file, where: file.Name()}
 		if !first {
 			t.where = describe(at)
 		}
-		slot = r.queue.insert(slot)
+		slot = r.queue.Insert(slot)
 		if err := r.mapCut(t, feed{src: src, form: reader.Format, header: header}); err != nil {
 			return err
 		}
@@ -132,28 +134,23 @@ func (r *run) mapCut(t task, split feed) error {
 		t.open = func() (*feed, error) { return &split, nil }
 		return r.perform(t)
 	}
-	ahead := newSpool(r.queue.store, r.Retries > 0)
-	t.open = func() (*feed, error) { return &feed{src: ahead.reader(), form: split.form, header: split.header}, nil }
-	r.tasks.Go(func() {
-		if err := r.perform(t); err != nil {
-			r.fail(err)
-			return
+	ahead := r.queue.NewSpool(r.Retries > 0)
+	t.open = func() (*feed, error) { return &feed{src: ahead.Reader(), form: split.form, header: split.header}, nil }
+	r.queue.Go(func() error {
+		err := r.perform(t)
+		if err == nil {
+			ahead.Drop()
 		}
-		ahead.drop()
+		return err
 	})
 	err := record.Each(split.src, func(block record.Block) error {
 		if err := r.ctx.Err(); err != nil {
 			return err
 		}
-		return r.queue.spool(ahead, block)
+		return ahead.Add(block)
 	})
-	if err != nil {
-		r.fail(err)
-		ahead.finish(err)
-		return err
-	}
-	ahead.finish(io.EOF)
-	return nil
+	ahead.Finish(cmp.Or(err, io.EOF))
+	return err
 }
 
 func skipRest(src record.Source) error {
@@ -162,8 +159,8 @@ func skipRest(src record.Source) error {
 
 // mapWhole maps all inputs as one split.
 func (r *run) mapWhole() error {
-	t := task{slot: r.queue.insert(nil), where: "no input"}
-	if err := r.queue.start(r.ctx, t.slot); err != nil {
+	t := task{slot: r.queue.Insert(nil), where: "no input"}
+	if err := r.queue.Start(t.slot); err != nil {
 		return err
 	}
 	if len(r.Files) > 0 {

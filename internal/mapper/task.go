@@ -11,6 +11,7 @@ import (
 	"pipemr/internal/input"
 	"pipemr/internal/progress"
 	"pipemr/internal/record"
+	"pipemr/internal/relay"
 	"pipemr/internal/stats"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // task is the mapping of one split.
 type task struct {
-	slot  *slot
+	slot  *relay.Slot
 	file  input.File
 	where string                // the split, for messages
 	open  func() (*feed, error) // once for each attempt; nil if there is nothing to map
@@ -75,7 +76,7 @@ func (r *run) perform(t task) error {
 		err := r.attempt(t, counts)
 		failed := commandFailed(err)
 		if failed && attempt <= r.Retries {
-			t.slot.discard()
+			t.slot.Discard()
 			continue
 		}
 		if counts != r.Stats {
@@ -89,8 +90,7 @@ func (r *run) perform(t task) error {
 		case err != nil:
 			return err
 		}
-		r.queue.release(1)
-		return r.queue.finish(t.slot)
+		return r.queue.Finish(t.slot)
 	}
 }
 
@@ -111,10 +111,14 @@ func (r *run) attempt(t task, counts *stats.Collector) error {
 	}
 	in.stats = counts
 	form := r.Mapper.Form(in.form)
+	write := func(block record.Block) error { return r.out.write(form, block) }
 	err = r.Mapper.Transform(r.ctx, child.Call{Env: r.environment(t.file), Stats: counts}, in, in.form, func(block record.Block) error {
 		counts.AddOutput(block.Records, len(block.Data))
-		return r.queue.emit(t.slot, form, block)
+		return r.queue.Emit(t.slot, write, block)
 	})
+	if err == nil && form.Name == format.Seq { // even without records, its classes are the output's
+		err = r.queue.Emit(t.slot, write, record.Block{Framing: record.Pairs})
+	}
 	if err == nil && in.drain {
 		err = skipRest(in.src)
 	}

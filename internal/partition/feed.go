@@ -6,9 +6,9 @@ import (
 
 	"pipemr/internal/child"
 	"pipemr/internal/format"
-	"pipemr/internal/ordered"
 	"pipemr/internal/pack"
 	"pipemr/internal/record"
+	"pipemr/internal/relay"
 )
 
 // Feeding says how to run a command on each part.
@@ -26,22 +26,25 @@ func Feed(ctx context.Context, parts *pack.Indexed, emit func(record.Block) erro
 	if err != nil {
 		return err
 	}
-	numbers := make([]int, len(sizes))
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return ordered.Each(f.Jobs, numbers, func(_, part int, turn ordered.Turn) error {
-		src, err := parts.Part(part)
-		if err != nil {
-			return err
-		}
-		call := f.Call
-		call.Env = []string{fmt.Sprintf("PART=%d", part)}
-		return f.Program.Transform(ctx, call, src, f.From, func(block record.Block) error {
-			if err := turn.Wait(); err != nil {
+	config := relay.Config{Jobs: f.Jobs, TempDir: f.TempDir, Stats: f.Call.Stats}
+	return relay.Run(ctx, config, func(ctx context.Context, queue *relay.Queue) error {
+		for part := range sizes {
+			src, err := parts.Part(part)
+			if err != nil {
 				return err
 			}
-			return emit(block)
-		})
+			call := f.Call
+			call.Env = []string{fmt.Sprintf("PART=%d", part)}
+			err = queue.Add(emit, func(emit func(record.Block) error) error {
+				if err := f.Program.Transform(ctx, call, src, f.From, emit); err != nil {
+					return fmt.Errorf("part %d: %w", part, err)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

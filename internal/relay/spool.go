@@ -1,15 +1,21 @@
-package mapper
+package relay
 
 import (
 	"fmt"
 	"io"
 	"sync"
 
+	"pipemr/internal/arena"
 	"pipemr/internal/record"
 	"pipemr/internal/scratch"
+	"pipemr/internal/stats"
 )
 
-const chunkSize = 1 << 20
+const (
+	chunkSize = 1 << 20
+	smallWork = 4 // chunks
+	arenaSize = 32 * chunkSize
+)
 
 // store is the memory that all spools share, in chunks that are used again.
 type store struct {
@@ -17,7 +23,10 @@ type store struct {
 
 	mu     sync.Mutex
 	free   [][]byte
-	unused int64 // bytes that may still be allocated
+	made   int
+	arenas []*arena.Arena
+	fresh  []byte // what is left of the last arena
+	unused int64  // bytes that may still be allocated
 }
 
 // get returns an empty chunk, or nil if the memory is used up.
@@ -27,9 +36,25 @@ func (s *store) get() (chunk []byte) {
 	if last := len(s.free) - 1; last >= 0 {
 		chunk, s.free = s.free[last], s.free[:last]
 	} else if s.unused >= chunkSize {
-		s.unused -= chunkSize
-		chunk = make([]byte, 0, chunkSize)
+		chunk = s.allocate()
 	}
+	return chunk
+}
+
+// allocate makes a new chunk. Past the first few, which are all that small work
+// needs, they come in huge pages, which cost far less to touch.
+func (s *store) allocate() []byte {
+	s.unused -= chunkSize
+	if s.made++; s.made > smallWork && len(s.fresh) == 0 {
+		if memory, err := arena.New(int(min(s.unused+chunkSize, arenaSize)) / chunkSize * chunkSize); err == nil {
+			s.arenas, s.fresh = append(s.arenas, memory), memory.Bytes
+		}
+	}
+	if len(s.fresh) < chunkSize {
+		return make([]byte, 0, chunkSize)
+	}
+	chunk := s.fresh[:0:chunkSize]
+	s.fresh = s.fresh[chunkSize:]
 	return chunk
 }
 
@@ -48,10 +73,11 @@ func (s *store) exhausted() bool {
 	return len(s.free) == 0 && s.unused < chunkSize
 }
 
-// A spool is a queue of blocks whose writer never waits: what does not fit in the
+// A Spool is a queue of blocks whose writer never waits: what does not fit in the
 // store goes to a temporary file.
-type spool struct {
+type Spool struct {
 	store *store
+	stats *stats.Collector
 	keep  bool // blocks stay after they are read, so that they can be read again
 
 	mu       sync.Mutex
@@ -71,18 +97,19 @@ type piece struct {
 	size   int
 }
 
-func newSpool(store *store, keep bool) *spool {
-	s := &spool{store: store, keep: keep}
+// NewSpool returns a spool that shares the queue's memory. With keep, it can be read more than once.
+func (q *Queue) NewSpool(keep bool) *Spool {
+	s := &Spool{store: q.store, stats: q.Stats, keep: keep}
 	s.changed.L = &s.mu
 	return s
 }
 
-// add copies block to the end of the queue, and tells how many bytes went to disk.
-func (s *spool) add(block record.Block) (spilled int, err error) {
+// Add copies block to the end of the spool.
+func (s *Spool) Add(block record.Block) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.dropped {
-		return 0, nil
+		return nil
 	}
 	defer s.changed.Broadcast()
 	size := len(block.Data)
@@ -99,16 +126,16 @@ func (s *spool) add(block record.Block) (spilled int, err error) {
 	} else if err := s.spill(block.Data); err != nil {
 		s.pieces = s.pieces[:s.sealed] // the reader must not go on
 		s.end = err
-		return 0, err
+		return err
 	} else {
-		spilled = size
+		s.stats.Update(func(r *stats.Report) { r.SpilledBytes += int64(size) })
 	}
 	last.size += size
 	last.Records += block.Records
-	return spilled, nil
+	return nil
 }
 
-func (s *spool) spill(data []byte) (err error) {
+func (s *Spool) spill(data []byte) (err error) {
 	if s.file == nil {
 		if s.file, err = scratch.NewTempFile(s.store.tempDir); err != nil {
 			return err
@@ -119,16 +146,16 @@ func (s *spool) spill(data []byte) (err error) {
 	return err
 }
 
-// finish ends the queue. Readers get end, which is io.EOF if all went well.
-func (s *spool) finish(end error) {
+// Finish ends the spool. Readers get end, which is io.EOF if all went well.
+func (s *Spool) Finish(end error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.end = end
 	s.changed.Broadcast()
 }
 
-// drop frees all that the spool holds. Whatever is added later is ignored.
-func (s *spool) drop() {
+// Drop frees all that the spool holds. Whatever is added later is ignored.
+func (s *Spool) Drop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, piece := range s.pieces {
@@ -141,9 +168,9 @@ func (s *spool) drop() {
 	s.changed.Broadcast()
 }
 
-// reader reads the queue from its start. To save a copy it lends out the spool's
+// Reader reads the spool from its start. To save a copy it lends out the spool's
 // own memory, so unlike most Sources' a block is valid only until the next call.
-func (s *spool) reader() record.Source {
+func (s *Spool) Reader() record.Source {
 	next := 0
 	var loaded []byte
 	return record.SourceFunc(func([]byte) (record.Block, error) {
@@ -165,7 +192,7 @@ func (s *spool) reader() record.Source {
 }
 
 // take waits for piece i, and frees the one before it.
-func (s *spool) take(i int) (piece, *scratch.TempFile, error) {
+func (s *Spool) take(i int) (piece, *scratch.TempFile, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i > 0 && !s.keep && !s.dropped {
