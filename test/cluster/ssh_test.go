@@ -121,7 +121,7 @@ func TestEveryInputAndShuffleGivesTheLocalBytes(t *testing.T) {
 			s.leftNothingOn(s.Servers...)
 		}
 	}
-	if left, _ := filepath.Glob(s.Shared + "/pipemr*"); left != nil {
+	if left, _ := filepath.Glob(s.Shared + "/*pipemr*"); left != nil {
 		t.Errorf("left behind: %q", left)
 	}
 }
@@ -193,7 +193,7 @@ func TestALostHostCostsOnlyTime(t *testing.T) {
 					s.must(s.TrustEachOther())
 					testkit.Output(t, s.dir, "", s.onHosts("first")...)
 					s.must(s.Limit(16e6))
-					args, sign = []string{"--shuffle", phase}, s.Servers[1].Tmp+"/pipemr-*/*.in"
+					args, sign = []string{"--shuffle", phase}, s.Servers[1].Tmp+"/*/*.in"
 				}
 				result := s.runAndBreak(s.onHosts("out", args...), sign, func() { fault(s) })
 				s.sameAsLocal("out", result)

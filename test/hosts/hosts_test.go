@@ -158,7 +158,7 @@ func TestTasksEndWithTheCaller(t *testing.T) {
 			s.sh(`timeout 60 sh -c 'until test -e "$THERE/started"; do sleep 0.05; done'`)
 			_ = cmd.Process.Signal(signal)
 			_ = cmd.Wait()
-			s.says(0, `flock -w 30 "$THERE/lock" true; timeout 30 sh -c 'while ls "$0"/* >/dev/null 2>&1; do sleep 0.05; done' `+s.server.Tmp+`; ! test -e out`)
+			s.says(0, `flock -w 30 "$THERE/lock" true; timeout 30 sh -c 'while ls -A "$0" | grep -q .; do sleep 0.05; done' `+s.server.Tmp+`; ! test -e out`)
 		})
 	}
 }

@@ -132,7 +132,7 @@ func (e *Executor) onAll(ctx context.Context, do func(context.Context, *host) er
 func (e *Executor) Start(ctx context.Context, session *job.Session) (hosts []task.Host, err error) {
 	e.session = session
 	if e.config.SharedDir != "" {
-		if e.shared, err = scratch.NewTempDir(e.config.SharedDir); err != nil {
+		if e.shared, err = scratch.NewSharedDir(e.config.SharedDir); err != nil {
 			return nil, fmt.Errorf("--shared-dir %s: %w", e.config.SharedDir, scratch.Cause(err))
 		}
 	}
@@ -143,7 +143,13 @@ func (e *Executor) Start(ctx context.Context, session *job.Session) (hosts []tas
 	if err := e.connect(ctx); err != nil {
 		return nil, err
 	}
-	sharedInput := e.sharedInput()
+	var see seeRequest
+	if e.config.Input == OnShared {
+		see.Files = session.Plan.InputSizes()
+	}
+	if e.shared != nil {
+		see.Folder = e.shared.Path
+	}
 	err = e.onAll(ctx, func(ctx context.Context, h *host) error {
 		if err := h.ship(ctx, files); err != nil {
 			return err
@@ -151,7 +157,8 @@ func (e *Executor) Start(ctx context.Context, session *job.Session) (hosts []tas
 		if _, err := h.drive(ctx, session.Plan.Check(h.path(workFolder)), runner.IO{}); err != nil {
 			return err
 		}
-		return e.checkShared(ctx, h, sharedInput)
+		_, err := h.steward.call(ctx, see)
+		return err
 	})
 	for _, h := range e.hosts {
 		h.slots = job.Slots(e.config.Jobs, h.Cores, h.Memory)
@@ -164,28 +171,6 @@ func (e *Executor) Start(ctx context.Context, session *job.Session) (hosts []tas
 		}
 	})
 	return hosts, err
-}
-
-// sharedInput lists the sizes of the files that hosts are to read where the caller does.
-func (e *Executor) sharedInput() map[string]int64 {
-	sizes := map[string]int64{}
-	for _, split := range e.session.Plan.Splits {
-		for _, piece := range split.Pieces {
-			if e.config.Input == OnShared {
-				sizes[piece.File.Path] = piece.File.Size
-			}
-		}
-	}
-	return sizes
-}
-
-func (e *Executor) checkShared(ctx context.Context, h *host, input map[string]int64) error {
-	request := seeRequest{Files: input}
-	if e.shared != nil {
-		request.Folder = e.shared.Path
-	}
-	_, err := h.steward.call(ctx, request)
-	return err
 }
 
 // lose takes a host out of use. The job knows of it when lose returns.

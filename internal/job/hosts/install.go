@@ -33,7 +33,7 @@ func ownPrograms(ctx context.Context) (p programs, err error) {
 		return p, err
 	}
 	var digests []string
-	for _, name := range []string{"streamjob", "pipemap", "pipesplit", "extsort", "pipereduce"} {
+	for _, name := range runner.Programs {
 		file := filepath.Join(folder, name)
 		digest, err := cache.SumFile(ctx, file)
 		if err != nil {

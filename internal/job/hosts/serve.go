@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"pipemr/internal/cli"
+	"pipemr/internal/job"
 	"pipemr/internal/job/cache"
 	"pipemr/internal/limits"
 	"pipemr/internal/scratch"
@@ -131,7 +132,8 @@ func (r openRequest) serve(ctx context.Context, s *server) (reply, error) {
 	s.store = store{r.Store, programs.folderName()}
 	s.store.holdPrograms()
 	s.store.sweep()
-	if s.folder, err = scratch.NewTempDir(""); err != nil {
+	// Hosts may have one TMPDIR between them.
+	if s.folder, err = scratch.NewSharedDir(os.TempDir()); err != nil {
 		return reply{}, fmt.Errorf("create a folder in %s: %w; set TMPDIR for ssh sessions there", os.TempDir(), scratch.Cause(err))
 	}
 	return reply{Facts: facts{cli.Version(), programs.digest, s.folder.Path, limits.CPUs(), limits.Memory()}}, nil
@@ -139,22 +141,16 @@ func (r openRequest) serve(ctx context.Context, s *server) (reply, error) {
 
 // seeRequest checks that the host sees what the caller does.
 type seeRequest struct {
-	Files  map[string]int64 // their sizes; they may have grown since
-	Folder string           // one to write in, or ""
+	Files  job.InputSizes
+	Folder string // one to write in, or ""
 }
 
 func (r seeRequest) serve(context.Context, *server) (reply, error) {
 	if err := unix.Access(r.Folder, unix.W_OK); r.Folder != "" && err != nil {
 		return reply{}, fmt.Errorf("%s: %w; --shared-dir must have the same path on every host, and the same user", r.Folder, err)
 	}
-	for path, size := range r.Files {
-		info, err := os.Stat(path)
-		if err == nil && info.Size() < size {
-			err = errors.New("it is shorter there than here")
-		}
-		if err != nil {
-			return reply{}, fmt.Errorf("input %s: %w; --input-on shared needs the same files at the same paths on every host", path, scratch.Cause(err))
-		}
+	if err := r.Files.Check(); err != nil {
+		return reply{}, fmt.Errorf("%w; --input-on shared needs the same files at the same paths on every host", err)
 	}
 	return reply{}, nil
 }
