@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"pipemr/internal/job"
@@ -122,7 +123,7 @@ func (s sharedFolder) renewLease() {
 func (s sharedFolder) abandoned() bool {
 	lease, err := os.Open(s.path(leaseFile)) // unlike a stat, this goes past NFS's cache
 	if err != nil {
-		return errors.Is(err, os.ErrNotExist)
+		return errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ESTALE)
 	}
 	defer lease.Close()
 	info, err := lease.Stat()

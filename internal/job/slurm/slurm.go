@@ -19,6 +19,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -166,6 +167,8 @@ func (e *Executor) Run(ctx context.Context, _ int, attempt *job.Attempt) (job.Re
 	result := job.Result{Stats: last.Stats, Node: last.Node}
 	if !last.Done {
 		return result, err
+	} else if last.Failure != nil && strings.Contains(last.Failure.Message, "SIGKILL") { // as a cgroup's limit does
+		last.Failure.Message += "; if it ran out of memory, " + memoryCure
 	}
 	place := e.shared.path(placesFolder, last.Place)
 	defer func() { _ = scratch.RemoveAll(place) }() // or else it goes with the shared folder

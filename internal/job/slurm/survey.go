@@ -20,6 +20,8 @@ const (
 	waitNotice = 30 * time.Second
 )
 
+const memoryCure = "ask Slurm for more with --sbatch=--mem=SIZE"
+
 // lostError is the end of an element that left no result.
 type lostError struct{ error }
 
@@ -90,7 +92,7 @@ func (e element) fate(sharedParent string) string {
 	case "TIMEOUT":
 		return "reached Slurm's time limit; raise it with --sbatch=--time=MINUTES"
 	case "OUT_OF_MEMORY":
-		return "ran out of the memory that Slurm gave it; raise that with --sbatch=--mem=SIZE"
+		return "ran out of memory; " + memoryCure
 	case "CANCELLED":
 		return "was cancelled in Slurm"
 	case "NODE_FAIL", "BOOT_FAIL":

@@ -137,7 +137,7 @@ esac`)
 	u.wrap("squeue", `[ "$call" = 1 ] && exit 0
 [ -e "$HERE/reducing" ] && rm "$HERE/reducing" && echo 'slurm_load_jobs error' >&2 && exit 1
 real "$@"`)
-	u.env = append(u.env, "SQUEUE_PARTITION=other")
+	u.env = append(u.env, "SQUEUE_PARTITION=other", "SBATCH_WAIT=1")
 	for i := range 5 {
 		u.write(fmt.Sprint("in/", i), fmt.Sprintf("c\t%d\n", i))
 	}

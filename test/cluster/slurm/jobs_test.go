@@ -54,8 +54,7 @@ printf 'side\0\377' >"${mapreduce_task_output_dir#file:}/side-$mapreduce_task_pa
 	}
 }
 
-// Random bytes go through typed bytes, SequenceFiles and codecs, with the shared
-// folder on another file system than the output.
+// Random bytes go through typed bytes, SequenceFiles and codecs.
 func binary(u *user) {
 	r := rand.NewChaCha8([32]byte{3})
 	var typed []byte
@@ -65,10 +64,6 @@ func binary(u *user) {
 		typed = append(append(typed, 0, 0, 0, 0, byte(len(item))), item...)
 	}
 	testkit.Output(u, u.dir, string(typed), "streamjob", "loadtb", "in.seq")
-	shared, err := os.MkdirTemp("/dev/shm", "")
-	u.must(err)
-	defer os.RemoveAll(shared)
-	u.env = []string{"SBATCH_WAIT=1"}
 	job := words(`-io typedbytes -inputformat org.apache.hadoop.mapred.SequenceFileInputFormat -mapper cat -reducer cat -numReduceTasks 2
 		-D mapreduce.output.fileoutputformat.compress=true -D mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.GzipCodec`)
 	u.sameAsLocal("gz", append(job, "-input", "in.seq")...)
@@ -76,16 +71,11 @@ func binary(u *user) {
 	// A SequenceFile's sync marker need not be the same twice, so compare the records.
 	job = append(job, words("-input in.seq -outputformat org.apache.hadoop.mapred.SequenceFileOutputFormat")...)
 	testkit.Output(u, u.dir, "", slices.Concat([]string{"streamjob", "-output", "seq.local"}, job)...)
-	if strings.Contains(testkit.Output(u, "", "", "findmnt", "--noheadings", "--output=OPTIONS", "--target", shared), "noexec") {
-		u.must(os.Remove(shared))
-		shared = u.TempDir()
-	}
-	u.run(0, append(job, "-output", "seq", "--shared-dir", shared)...)
+	u.run(0, append(job, "-output", "seq")...)
 	got, want := testkit.Output(u, u.dir, "", "streamjob", "dumptb", "seq"), testkit.Output(u, u.dir, "", "streamjob", "dumptb", "seq.local")
 	if got != want || len(got) != len(typed) {
 		u.Errorf("%d bytes of records on Slurm and %d here, from %d; or they differ", len(got), len(want), len(typed))
 	}
-	u.must(os.Remove(shared)) // it is empty again
 }
 
 func retries(u *user) {
@@ -122,12 +112,17 @@ func checks(u *user) {
 	}
 }
 
+// The nodes do not see the cache, and the output is on another file system than the shared folder.
 func cache(u *user) {
-	job := words("--overwrite --cache cache -input in -output out -mapper cat -reducer cat")
+	elsewhere, err := os.MkdirTemp("/dev/shm", "")
+	u.must(err)
+	defer os.RemoveAll(elsewhere)
+	u.must(os.Symlink(elsewhere, u.path("far")))
+	job := words("--overwrite --shared-dir . -input in -output far/out -mapper cat -reducer cat --cache", filepath.Join(u.cluster.Unshared, "cache"))
 	u.run(0, job...)
 	u.write("in/b", "c\t3\n")
 	u.wantMatch(u.run(0, job...).Stderr, "Launched map tasks=1$", "Reused map tasks=1$")
-	u.wantFile("out/part-00000", "a\t2\nb\t1\nc\t3\n")
+	u.wantFile("far/out/part-00000", "a\t2\nb\t1\nc\t3\n")
 }
 
 func resumeAndReplay(u *user) {
