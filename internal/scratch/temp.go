@@ -3,6 +3,7 @@ package scratch
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -83,8 +84,12 @@ func newDir(parent, prefix string) (*Dir, error) {
 			_ = removeAbandoned(filepath.Join(parent, entry.Name()))
 		}
 	}
-	dir, err := claimDir(filepath.Join(parent, prefix+rand.Text()[:12]))
-	return dir, tempError("create a temporary folder", parent, err)
+	for {
+		// A new name is busy only if another run's sweep has locked it before we could.
+		if dir, err := claimDir(filepath.Join(parent, prefix+rand.Text()[:12])); !errors.Is(err, ErrBusy) {
+			return dir, tempError("create a temporary folder", parent, err)
+		}
+	}
 }
 
 func claimDir(path string) (*Dir, error) {
