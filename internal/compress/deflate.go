@@ -68,7 +68,7 @@ func newZlibPacker() Packer {
 // zlibWriter joins chunks that end in a sync flush into a single member, since
 // most zlib readers see only the first.
 type zlibWriter struct {
-	chunks *chunkWriter
+	chunks *ChunkWriter
 	sum    hash.Hash32
 }
 

@@ -3,6 +3,7 @@ package compress
 import (
 	"io"
 	"io/fs"
+	"math"
 
 	"pipemr/internal/limits"
 )
@@ -12,9 +13,10 @@ const maxWorkers = 32
 
 func workers() int { return min(limits.CPUs(), maxWorkers) }
 
-// chunkWriter packs chunks of one size on all cores, and writes them in order.
-// All writing happens inside Write and Close, so it needs no stopping.
-type chunkWriter struct {
+// ChunkWriter packs chunks on all cores, and writes each in one call, in order. A
+// stream of no bytes is one empty chunk. All writing happens inside the methods, so
+// a writer that is abandoned needs no stopping.
+type ChunkWriter struct {
 	stream    io.Writer
 	size      int
 	newPacker func() Packer
@@ -30,27 +32,39 @@ type chunk struct {
 	done          chan struct{} // nil unless the chunk was handed to a goroutine
 }
 
-func newChunkWriter(stream io.Writer, size int, newPacker func() Packer) *chunkWriter {
-	return &chunkWriter{stream: stream, size: size, newPacker: newPacker, ring: make([]chunk, workers()+2)}
+// NewChunkWriter ends chunks only where Cut is called.
+func NewChunkWriter(stream io.Writer, newPacker func() Packer) *ChunkWriter {
+	return newChunkWriter(stream, math.MaxInt, newPacker)
 }
 
-func (w *chunkWriter) Write(p []byte) (written int, err error) {
+func newChunkWriter(stream io.Writer, size int, newPacker func() Packer) *ChunkWriter {
+	return &ChunkWriter{stream: stream, size: size, newPacker: newPacker, ring: make([]chunk, workers()+2)}
+}
+
+func (w *ChunkWriter) Write(p []byte) (written int, err error) {
 	for w.err == nil && written < len(p) {
 		c := &w.ring[w.filling]
 		n := min(len(p)-written, w.size-len(c.plain))
-		if w.started && c.plain == nil {
-			c.plain = make([]byte, 0, w.size)
+		if c.plain == nil {
+			c.plain = make([]byte, 0, cap(w.ring[0].plain))
 		}
 		c.plain = append(c.plain, p[written:written+n]...)
 		if written += n; len(c.plain) == w.size {
-			w.start(c)
-			w.advance()
+			w.Cut()
 		}
 	}
 	return written, w.err
 }
 
-func (w *chunkWriter) start(c *chunk) {
+// Cut ends the current chunk. An error shows at the next Write or Close.
+func (w *ChunkWriter) Cut() {
+	if w.err == nil {
+		w.start(&w.ring[w.filling])
+		w.advance()
+	}
+}
+
+func (w *ChunkWriter) start(c *chunk) {
 	w.started, c.done = true, make(chan struct{})
 	go func() {
 		if c.pack == nil {
@@ -62,7 +76,7 @@ func (w *chunkWriter) start(c *chunk) {
 }
 
 // advance moves on to the oldest chunk, and writes what it holds.
-func (w *chunkWriter) advance() {
+func (w *ChunkWriter) advance() {
 	w.filling = (w.filling + 1) % len(w.ring)
 	if c := &w.ring[w.filling]; c.done != nil && w.err == nil {
 		<-c.done
@@ -71,7 +85,8 @@ func (w *chunkWriter) advance() {
 	}
 }
 
-func (w *chunkWriter) Close() (err error) {
+// Close writes all that is left. It does not close the stream.
+func (w *ChunkWriter) Close() (err error) {
 	if c := &w.ring[w.filling]; w.err == nil && (len(c.plain) > 0 || !w.started) {
 		w.start(c)
 	}

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
+	"pipemr/internal/jsonl"
 	"pipemr/internal/record"
 	"pipemr/internal/writable"
 )
@@ -15,6 +17,7 @@ type Converter struct {
 	from, to     Spec
 	key, value   writable.Cast
 	keepsBytes   bool // both casts copy their payload
+	json         jsonl.Encoder
 	shape        lineShape
 	fromSep      []byte
 	sep, lineEnd []byte // as written
@@ -26,6 +29,9 @@ type lineShape struct{ key, value bool }
 // NewConverter converts the blocks of a source whose form is from. The result is
 // a block's data again if to is lines or RawBytes. Only a Writer makes a SequenceFile.
 func NewConverter(from, to Spec) *Converter {
+	if from.Name == Text && to.Name == Text && from.Separator() == to.Separator() && !to.Trailing {
+		from.Name, to.Name = Keys, Keys // no line needs cutting
+	}
 	c := &Converter{from: from, to: to, fromSep: []byte(from.Separator()),
 		sep: []byte(to.Separator()), lineEnd: []byte(to.LineEnd())}
 	fromKey, fromValue := from.Kinds()
@@ -34,6 +40,7 @@ func NewConverter(from, to Spec) *Converter {
 	c.key, keepsKey = c.cast(fromKey, toKey)
 	c.value, keepsValue = c.cast(fromValue, toValue)
 	c.keepsBytes = keepsKey && keepsValue
+	c.json = jsonl.Encoder{Key: fromKey, Value: fromValue, Plain: to.Plain}
 	// A part file leaves out a NullWritable, with its separator.
 	c.shape.key = to.Name != Values && (to.Name != Text || !to.Render || fromKey != writable.Null)
 	c.shape.value = to.Name != Keys && (to.Name != Text || !to.Render || fromValue != writable.Null)
@@ -52,16 +59,14 @@ func (c *Converter) cast(from, to writable.Kind) (cast writable.Cast, keepsBytes
 
 // Identity reports whether a block's data is already in the target form.
 func (c *Converter) Identity() bool {
-	from, to := c.from, c.to
+	from, to := &c.from, &c.to
 	switch {
 	case to.Name == RawBytes:
 		return !from.Name.IsLines() && c.keepsBytes
 	case from.Framing() == record.Pairs || from.Framing() != to.Framing():
 		return false
-	case from.Name == Text && to.Name == Text:
-		return from.Separator() == to.Separator() && !to.Trailing
 	}
-	return from.Name == to.Name
+	return from.Name == to.Name && from.Name != Text
 }
 
 // Append appends the converted block to dst. Like record.Source, it may use all
@@ -79,6 +84,7 @@ func (c *Converter) Append(dst []byte, block record.Block) ([]byte, error) {
 	if out, ok := c.appendFast(dst, block); ok {
 		return out, nil
 	}
+	dst = slices.Grow(dst, len(block.Data))
 	for data := block.Data; len(data) > 0; {
 		key, value, rest := c.cut(data, block.Framing)
 		out, err := c.appendRecord(dst, key, value)
@@ -142,6 +148,8 @@ func (c *Converter) appendRecord(dst, key, value []byte) (_ []byte, err error) {
 			return nil, inKey(err)
 		}
 		dst, err = c.value(dst, value)
+	case JSONL:
+		return c.json.Append(dst, key, value), nil
 	default:
 		return c.appendLine(dst, key, value)
 	}

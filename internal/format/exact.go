@@ -36,6 +36,9 @@ func (c *Converter) checkLine(line []byte, keyLen, valueLen int) error {
 			return fmt.Errorf("the %s holds a carriage return, which would end its line", side(at))
 		}
 	}
+	if len(body) > 0 && body[len(body)-1] == '\r' && c.to.willBeCleaned() {
+		return cleanedAway{fmt.Errorf("the %s ends in a carriage return, which readers take for part of the line end", side(len(body)-1))}
+	}
 	if !c.shape.key || !c.shape.value {
 		return nil
 	}
@@ -47,6 +50,14 @@ func (c *Converter) checkLine(line []byte, keyLen, valueLen int) error {
 	}
 	return nil
 }
+
+// willBeCleaned reports whether the lines must survive a reader that drops CRs and byte order marks.
+func (s *Spec) willBeCleaned() bool {
+	return s.Exact && !s.Raw && s.Name.IsLines() && !s.Nul && s.Delimiter == ""
+}
+
+// cleanedAway is a loss that only such a reader causes.
+type cleanedAway struct{ error }
 
 func describe(mark []byte) string {
 	switch string(mark) {
@@ -61,7 +72,9 @@ func describe(mark []byte) string {
 // refusal adds the place and a way out to the reason why a record cannot be converted.
 func (c *Converter) refusal(at record.Position, cause error) error {
 	cure := "convert to jsonl, which holds anything"
-	if loss, ok := errors.AsType[*writable.LossError](cause); ok {
+	if _, ok := errors.AsType[cleanedAway](cause); ok {
+		cure += ", or write and read the text with --raw"
+	} else if loss, ok := errors.AsType[*writable.LossError](cause); ok {
 		switch {
 		case c.to.Name.IsLines():
 			cure += fmt.Sprintf(", or to %v,render for Hadoop's rendering", c.to.Name)

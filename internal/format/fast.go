@@ -22,7 +22,7 @@ func (c *Converter) appendFast(dst []byte, block record.Block) (_ []byte, handle
 	case from.Name == Text && block.Framing == record.Lines && to.Name == RawBytes &&
 		len(c.fromSep) == 1 && from.KeyFields() == 1:
 		return linesToPairs(dst, block, c.fromSep[0]), true
-	case !from.Name.IsLines() && to.Name == Text && !to.Exact && len(c.sep) == 1 && len(c.lineEnd) == 1:
+	case !from.Name.IsLines() && to.Name == Text && c.shape.key && c.shape.value && !to.Exact && len(c.sep) == 1 && len(c.lineEnd) == 1:
 		return pairsToLines(dst, block, c.sep[0], c.lineEnd[0], to.Trailing), true
 	}
 	return dst, false

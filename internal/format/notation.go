@@ -40,6 +40,8 @@ func (s *Spec) options() []option {
 		{"codec", &s.Codec, []Name{Seq}},
 		{"block-size", &s.BlockSize, []Name{Seq}},
 		{"as-text", &s.AsText, []Name{Seq}},
+		{"plain", &s.Plain, []Name{JSONL}},
+		{"raw", &s.Raw, lines},
 		{"exact", &s.Exact, []Name{Text, Keys, Values, RawBytes, TypedBytes, Seq, JSONL}},
 	}, func(o option) bool { return !slices.Contains(o.forms, s.Name) })
 }

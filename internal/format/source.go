@@ -2,25 +2,40 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 
 	"pipemr/internal/record"
+	"pipemr/internal/seqfile"
+	"pipemr/internal/window"
 )
 
 // NewSource decodes stream, whose first record is at start. The Spec that it
 // returns describes the blocks: it has the kinds that a SequenceFile's header gave.
 // A maxRecord of 0 means record.DefaultMax.
 func NewSource(stream io.Reader, start record.Position, spec Spec, maxRecord int) (record.Source, Spec, error) {
+	src := &decoded{in: window.New(stream, start.Offset), framing: spec.Framing(), limit: cmp.Or(maxRecord, record.DefaultMax), next: start}
 	switch {
 	case spec.Name == RawBytes:
 		return checkPayloads(record.NewReader(stream, record.Pairs, start, maxRecord), spec), spec, nil
-	case !spec.Name.IsLines() || spec.Delimiter != "" || spec.SkipLonger > 0:
-		return nil, spec, fmt.Errorf("cannot read %v", spec)
+	case spec.Name == Seq:
+		reader, err := seqfile.NewReader(stream, spec.seqOptions(start.Name, maxRecord))
+		return seqSource(reader, spec, err)
+	case spec.Name == TypedBytes:
+		src.cutter, src.next.Binary = &typedCutter{limit: src.limit}, true
+	case spec.Name == XML:
+		src.cutter, src.next.Binary = &spanCutter{begin: []byte(spec.Begin), end: []byte(spec.End), limit: src.limit}, true
+	case spec.Name == JSONL:
+		src.cutter, src.countsGaps = &jsonCutter{lines: newLineCutter(spec, src.limit)}, true
+	case spec.Name == Offsets || spec.Delimiter != "" || spec.SkipLonger > 0:
+		src.cutter, src.next.Binary = newLineCutter(spec, src.limit), spec.Delimiter != ""
 	case spec.CR:
-		stream = &crReader{stream: stream}
+		return record.NewReader(&crReader{stream: stream}, record.Lines, start, maxRecord), spec, nil
+	default:
+		return record.NewReader(stream, spec.Framing(), start, maxRecord), spec, nil
 	}
-	return record.NewReader(stream, spec.Framing(), start, maxRecord), spec, nil
+	return src, spec, nil
 }
 
 // checkPayloads makes sure that the pairs of src hold what spec says they do.

@@ -53,6 +53,8 @@ type Spec struct {
 
 	Begin, End string // the marks of XML
 
+	Plain bool // write JSON's numbers and arrays without their types
+
 	Mode      seqfile.Mode
 	Codec     *compress.Codec // of a SequenceFile; nil is deflate
 	BlockSize int
@@ -60,6 +62,9 @@ type Spec struct {
 
 	// Exact makes a conversion to this form keep each value's meaning, or refuse it.
 	Exact bool
+	// Raw says that exact lines will be read untouched, so they may end in a CR or
+	// start with a byte order mark.
+	Raw bool
 
 	key, value optionalKind
 }

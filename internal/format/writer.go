@@ -1,22 +1,45 @@
 package format
 
 import (
+	"bytes"
+	"errors"
 	"io"
 
 	"pipemr/internal/record"
+	"pipemr/internal/seqfile"
 )
 
 // Writer writes blocks to a stream in another form.
 type Writer struct {
 	stream    io.Writer
+	to        Spec // what the converter makes
 	converter *Converter
+	seq       *seqfile.Writer // nil unless the form is Seq
 	buf       []byte
+	started   bool
 }
 
-// NewWriter writes the blocks of a source whose form is from to stream, as to.
+// NewWriter writes the blocks of a source whose form is from to stream, as to. A
+// SequenceFile has the kinds of from, unless to names others.
 func NewWriter(stream io.Writer, from, to Spec) *Writer {
-	return &Writer{stream: stream, converter: NewConverter(from, to)}
+	w := &Writer{stream: stream, to: to}
+	if to.Name == Seq {
+		key, value := from.Kinds()
+		header := seqfile.Header{Key: to.key.or(key), Value: to.value.or(value), Mode: to.Mode, Codec: to.Codec}
+		if w.to = Pairs(header.Key, header.Value); to.AsText {
+			header.Key, header.Value = to.Kinds()
+			w.to = Pairs(to.Kinds())
+		}
+		w.to.Render, w.to.Exact = to.AsText, true
+		w.seq = seqfile.NewWriter(stream, header, to.BlockSize)
+	}
+	w.SetSource(from)
+	return w
 }
+
+// SetSource gives the form of the blocks that follow, as when the next
+// SequenceFile holds other kinds.
+func (w *Writer) SetSource(from Spec) { w.converter = NewConverter(from, w.to) }
 
 // WriteBlock converts and writes a block. It keeps no reference to it.
 func (w *Writer) WriteBlock(block record.Block) (err error) {
@@ -26,10 +49,25 @@ func (w *Writer) WriteBlock(block record.Block) (err error) {
 			return err
 		}
 		data = w.buf
+		if !w.started && w.to.willBeCleaned() && startsWithMark(data) {
+			return w.converter.refusal(block.Start, cleanedAway{errors.New("the first line would start with a byte order mark, which readers drop")})
+		}
+	}
+	if w.started = true; w.seq != nil {
+		return w.seq.WritePairs(data)
 	}
 	_, err = w.stream.Write(data)
 	return err
 }
 
+func startsWithMark(text []byte) bool {
+	return bytes.HasPrefix(text, []byte(byteOrderMark)) || bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))
+}
+
 // Close writes what is held back. It does not close the stream.
-func (w *Writer) Close() error { return nil }
+func (w *Writer) Close() error {
+	if w.seq != nil {
+		return w.seq.Close()
+	}
+	return w.to.CheckWritable()
+}

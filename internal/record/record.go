@@ -85,7 +85,7 @@ func AppendPair(dst, key, value []byte) []byte {
 // Position is the place of a record in an input.
 type Position struct {
 	Name   string // the file, or "stdin"
-	Offset int64  // of the record's first byte, after decompression
+	Offset int64  // of the record's first byte, after decompression; negative if unknown
 	Record int64  // counted from 1; 0 if unknown, as in the middle of a file
 	Binary bool   // the input has no lines, so messages give the offset too
 }
@@ -94,6 +94,8 @@ func (p Position) String() string {
 	switch {
 	case p.Record == 0:
 		return fmt.Sprintf("%s: byte %d", p.Name, p.Offset)
+	case p.Binary && p.Offset < 0:
+		return fmt.Sprintf("%s: record %d", p.Name, p.Record)
 	case p.Binary:
 		return fmt.Sprintf("%s: byte %d, record %d", p.Name, p.Offset, p.Record)
 	}
@@ -110,13 +112,20 @@ type Block struct {
 	// Repeats, if not nil, says how often each record occurs. Only a source that
 	// was asked to keep counts sets it.
 	Repeats []uint32
+	// Decoded says that Data is not the input's own bytes, so that only the first
+	// record's offset is known.
+	Decoded bool
 }
 
 // At is the position of the record that starts at Data[offset]. It scans the
 // block, so it is for messages.
 func (b Block) At(offset int) Position {
 	at := b.Start
-	at.Offset += int64(offset)
+	if !b.Decoded {
+		at.Offset += int64(offset)
+	} else if offset > 0 && at.Record > 0 {
+		at.Offset = -1
+	}
 	for done := 0; done < offset && at.Record > 0; at.Record++ {
 		done += b.Framing.Len(b.Data[done:])
 	}
