@@ -15,7 +15,7 @@ import (
 // that comes before it.
 func Splittable(file File, options Options) (bool, error) {
 	_, findable := endsOf(options.Format)
-	if !file.Regular || compress.ForPath(file.Path) != nil || !findable {
+	if !file.Regular || compress.ForPath(file.Path) != nil || !findable && options.Format.Name != format.Seq {
 		return false, nil
 	}
 	if !options.Clean || options.Format.Name == format.Seq {

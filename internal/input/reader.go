@@ -3,7 +3,6 @@ package input
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -98,6 +97,9 @@ func (r *Reader) decode(name string, options Options) (stream io.Reader, offset 
 		var decoded bool
 		stream, offset, decoded, err = dropMark(stream)
 		r.plain = r.plain && !decoded
+		if offset > 0 && options.Format.Name == format.Offsets { // the first key is 0, so that form drops the mark itself
+			stream, offset = io.MultiReader(strings.NewReader(markUTF8), stream), 0
+		}
 		if offset > 0 && options.Format.Name == format.Offsets { // it drops the mark itself, to key that line 0
 			stream, offset = io.MultiReader(strings.NewReader(markUTF8), stream), 0
 		}
@@ -113,7 +115,7 @@ func (r *Reader) start(split Split, options Options) error {
 	}
 	at := record.Position{Name: name, Offset: offset, Record: 1}
 	if spec.Name == format.Seq && split.Range != nil {
-		return r.startSeqRange(*split.Range, at, options)
+		return r.startSeqRange(*split.Range, name, options)
 	}
 	if split.Range != nil {
 		if stream, at, err = r.clip(stream, at, *split.Range, spec); err != nil {
@@ -152,8 +154,12 @@ func (r *Reader) clip(stream io.Reader, at record.Position, part Range, spec for
 	return stream, at, err
 }
 
-func (r *Reader) startSeqRange(Range, record.Position, Options) error {
-	return errors.New("a SequenceFile is read whole")
+func (r *Reader) startSeqRange(part Range, name string, options Options) (err error) {
+	if !r.plain {
+		return fmt.Errorf("%s: a SequenceFile that is compressed as a whole or comes from a pipe has no ranges; read it whole", name)
+	}
+	r.raw, r.Format, err = format.NewSeqRange(stored{r.file, name}, name, part.Start, part.Length, options.Format, options.MaxRecord)
+	return err
 }
 
 func isText(spec format.Spec) bool {
@@ -229,6 +235,12 @@ func (s stored) Read(p []byte) (int, error) {
 	return n, err
 }
 
+func (s stored) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := s.file.ReadAt(p, offset)
+	progress.Advance(n)
+	return n, nameFailure(s.name, err)
+}
+
 // named puts a file's name in the errors of a stream.
 type named struct {
 	stream io.Reader
@@ -237,10 +249,15 @@ type named struct {
 
 func (s named) Read(p []byte) (int, error) {
 	n, err := s.stream.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
-		err = nameError(s.name, err)
+	return n, nameFailure(s.name, err)
+}
+
+// nameFailure is nameError for the result of a read, which may be no failure.
+func nameFailure(name string, err error) error {
+	if err == nil || err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		return err
 	}
-	return n, err
+	return nameError(name, err)
 }
 
 func nameError(name string, err error) error {

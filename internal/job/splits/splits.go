@@ -183,14 +183,13 @@ func Cut(ctx context.Context, in hadoopconf.Input, files []input.File) (all []Sp
 
 // Sniff is the form of a file: a SequenceFile if it starts like one, else text.
 func Sniff(path string, text format.Spec) (format.Spec, error) {
-	const magic = "SEQ\x06"
 	file, err := os.Open(path)
 	if err != nil {
 		return text, err
 	}
 	defer file.Close()
-	head, err := io.ReadAll(io.LimitReader(file, int64(len(magic))))
-	if string(head) == magic {
+	head, err := io.ReadAll(io.LimitReader(file, int64(format.SeqProbeSize)))
+	if format.IsSeq(head) {
 		return format.Spec{Name: format.Seq}, nil
 	}
 	return text, err
