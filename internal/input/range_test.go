@@ -28,7 +28,7 @@ func readAll(t *testing.T, splits []Split, options Options) (all string) {
 func TestEachRecordIsInOneSplit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	file := File{Path: filepath.Join(t.TempDir(), "in"), Regular: true}
-	for range 500 {
+	for range 400 {
 		text := []string{"", markUTF8}[random.IntN(2)]
 		for range random.IntN(30) {
 			text += []string{"a", "bc", "\n", "\r", "\r\n"}[random.IntN(5)]
@@ -38,7 +38,8 @@ func TestEachRecordIsInOneSplit(t *testing.T) {
 			t.Fatal(err)
 		}
 		file.Size = int64(len(text))
-		options := Options{Format: format.Spec{CR: random.IntN(2) == 0}, Clean: true}
+		specs := []format.Spec{{}, {CR: true}, {Name: format.Offsets, CR: true}, {Name: format.Offsets, Delimiter: "bc"}, {Delimiter: "\n\n"}}
+		options := Options{Format: specs[random.IntN(len(specs))], Clean: true}
 		want := readAll(t, []Split{{File: file}}, options)
 
 		bySize, err := BySize(file, options, 1+random.Int64N(8), random.Int64N(2))
