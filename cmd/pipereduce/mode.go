@@ -8,7 +8,6 @@ import (
 
 	"pipemr/internal/aggregate"
 	"pipemr/internal/fieldsel"
-	"pipemr/internal/filter"
 	"pipemr/internal/format"
 	"pipemr/internal/limits"
 	"pipemr/internal/reducer"
@@ -63,7 +62,7 @@ func (o *options) commandMode() (reducer.Mode, error) {
 	program, err := o.Resolve(o.Command, &o.Stream)
 	mode := reducer.Command{Program: program, PerKey: o.PerKey, BatchSize: int(cmp.Or(o.BatchSize, defaultBatchSize))}
 	if o.Jobs != nil || o.PerKey {
-		mode.Jobs = filter.Jobs{Jobs: *cmp.Or(o.Jobs, new(0))}.Workers()
+		mode.Jobs = *cmp.Or(o.Jobs, new(limits.CPUs()))
 	}
 	return mode, err
 }

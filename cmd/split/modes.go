@@ -83,7 +83,7 @@ func (o *options) divide(ctx context.Context, inputs *filter.Inputs, collector *
 	defer parts.Close()
 	return new(filter.Output).WriteRecords(program.Out, to, nil, func(emit func(record.Block) error) error {
 		return partition.Feed(ctx, parts.Indexed, emit, partition.Feeding{
-			Program: program, Call: child.Call{Stats: collector}, From: inputs.Format, Jobs: o.Workers(), TempDir: o.TempDir,
+			Program: program, Call: child.Call{Stats: collector}, From: inputs.Format, Jobs: o.Jobs.Jobs, TempDir: o.TempDir,
 		})
 	})
 }

@@ -62,8 +62,3 @@ func protocol(near, far format.Spec) format.Spec {
 type Jobs struct {
 	Jobs int `short:"j" placeholder:"N" help:"Run up to N commands at once (default: one for each core)."`
 }
-
-// Workers is the flag's value, within what ulimit -n allows.
-func (j Jobs) Workers() int {
-	return max(1, min(cmp.Or(j.Jobs, limits.CPUs()), limits.OpenFiles()/(child.Descriptors+2)))
-}

@@ -68,17 +68,6 @@ func (t Turn) Wait() error {
 	return errAbandoned
 }
 
-// Ready reports whether all earlier tasks have returned.
-func (t Turn) Ready() bool {
-	s := t.sequence
-	if s == nil {
-		return true
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.first == t.task
-}
-
 // Run calls take, one call at a time, until that returns io.EOF, and gives each
 // task to work on the worker that took it. Workers are numbered from 0. Run
 // returns the error of the earliest task that failed.

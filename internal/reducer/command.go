@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 
 	"pipemr/internal/child"
 	"pipemr/internal/format"
 	"pipemr/internal/limits"
-	"pipemr/internal/ordered"
 	"pipemr/internal/record"
+	"pipemr/internal/relay"
 )
 
 // Command gives the records to a user's program, which is not started if there are none.
@@ -42,32 +43,23 @@ func (c Command) reduce(ctx context.Context, r *reduction, emit Emit) error {
 		return c.Program.Transform(ctx, child.Call{Stats: r.Stats}, r.withHeader(src), r.Format, emit)
 	}
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	cutter := &cutter{ctx: ctx, src: src, groups: cursor{keys: r.keys}, size: c.BatchSize}
-	if c.PerKey {
-		cutter.size = 1
-	}
-	// There are more workers than programs, so that one that is slow does not idle the others.
-	running := make(chan struct{}, c.Jobs)
-	take := func(int) (*batch, error) {
-		b, err := cutter.next()
-		if err == nil {
-			running <- struct{}{}
+	config := relay.Config{Jobs: c.Jobs, Memory: int64(min(r.Room.Memory/4, c.Jobs*heldBytes)), TempDir: r.Room.TempDir, Stats: r.Stats}
+	return relay.Run(ctx, config, func(ctx context.Context, queue *relay.Queue) error {
+		cutter := &cutter{ctx: ctx, src: src, groups: cursor{keys: r.keys}, size: c.BatchSize}
+		if c.PerKey {
+			cutter.size = 1
 		}
-		return b, err
-	}
-	return ordered.Run(2*cap(running), take, func(_ int, b *batch, turn ordered.Turn) error {
-		out := heldOutput{turn: turn, emit: emit}
-		err := c.run(ctx, r, b, out.add)
-		<-running
-		if err == nil {
-			err = out.release()
+		for {
+			b, err := cutter.next()
+			if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+				return nil
+			} else if err == nil {
+				err = queue.Add(emit, func(emit Emit) error { return c.run(ctx, r, b, emit) })
+			}
+			if err != nil {
+				return err
+			}
 		}
-		if err != nil && turn.Wait() == nil {
-			cancel() // only later batches are left
-		}
-		return err
 	})
 }
 
@@ -92,37 +84,4 @@ func (r *reduction) withHeader(src record.Source) record.Source {
 	title := r.titles.Block()
 	title.Data = bytes.Clone(title.Data)
 	return prepend(title, src)
-}
-
-// heldOutput keeps a batch's output until its turn, and makes the program wait if that is much.
-type heldOutput struct {
-	turn   ordered.Turn
-	emit   Emit
-	held   record.Block
-	direct bool
-}
-
-func (h *heldOutput) add(block record.Block) error {
-	if !h.direct && (h.turn.Ready() || len(h.held.Data)+len(block.Data) > heldBytes) {
-		if err := h.release(); err != nil {
-			return err
-		}
-	}
-	if h.direct {
-		return h.emit(block)
-	}
-	if h.held.Records == 0 {
-		h.held.Framing, h.held.Start = block.Framing, block.Start
-	}
-	h.held.Data, h.held.Records = append(h.held.Data, block.Data...), h.held.Records+block.Records
-	return nil
-}
-
-func (h *heldOutput) release() error {
-	held := h.held
-	h.held, h.direct = record.Block{}, true
-	if err := h.turn.Wait(); err != nil || held.Records == 0 {
-		return err
-	}
-	return h.emit(held)
 }
