@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pipemr/internal/shell"
+	"pipemr/internal/testkit"
 )
 
 // stall starts a map-only job whose first mapper hangs, having written part of its
@@ -79,8 +80,17 @@ func lease(u *user) {
 	long := time.Now().Add(-time.Hour)
 	u.must(os.Chtimes(u.path(u.sharedFolders()[0]+"/lease"), long, long))
 	u.awaitEmptyQueue()
+	u.kill(job)
+}
+
+// kill sends SIGKILL to a job, and waits for its watchdog to finish too.
+func (u *user) kill(job *background) {
+	name := u.jobs("all", "%j")[0]
 	u.must(job.signal(syscall.SIGKILL))
 	u.finish(job, "signal: killed")
+	u.await("the watchdog's end", func() bool {
+		return !strings.Contains(testkit.Output(u, "", "", "ps", "-eww", "-o", "args"), "--name="+name)
+	})
 }
 
 func (u *user) awaitEmptyQueue() {
@@ -110,8 +120,7 @@ func interrupt(u *user) {
 
 func killed(u *user) {
 	job := u.startBacklog()
-	u.must(job.signal(syscall.SIGKILL))
-	u.finish(job, "signal: killed")
+	u.kill(job)
 	u.awaitEmptyQueue()
 	u.run(0, words("-input in -output out -mapper cat -numReduceTasks 0")...) // it removes what was left
 }

@@ -30,6 +30,7 @@ const maxArraySize = 4
 
 func TestSlurm(t *testing.T) {
 	testkit.Need(t, slurmd.Programs...)
+	testkit.Need(t, "ps")
 	if exec.Command("unshare", "--net", "--pid", "--fork", "--mount-proc", "true").Run() != nil {
 		testkit.Missing(t, "a cluster needs root, with the right to create namespaces")
 	}
