@@ -48,6 +48,7 @@ func TestSlurm(t *testing.T) {
 		{"TimeLimit", timeLimit}, {"Lease", lease}, {"Text", text}, {"Binary", binary}, {"Retries", retries},
 		{"Allocation", allocation}, {"Checks", checks}, {"Cache", cache}, {"ResumeAndReplay", resumeAndReplay},
 		{"Interrupt", interrupt}, {"Killed", killed}, {"Cancelled", cancelled}, {"Requeued", requeued}, {"FlakyCommands", flakyCommands},
+		{"VerifyAndReport", verifyAndReport},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
