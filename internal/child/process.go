@@ -62,6 +62,7 @@ func (c Command) Start(setup Setup) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", shell.Quote(c.Args[0]), err)
 	}
+	defer cleanup.Hold()()
 	pid, err := syscall.ForkExec(c.Path, c.Args, attr)
 	if errors.Is(err, syscall.ENOEXEC) && bytes.IndexByte(head(c.Path), 0) < 0 { // a script without a #! line
 		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", c.Path}, c.Args[1:]...), attr)

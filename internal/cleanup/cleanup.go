@@ -14,7 +14,17 @@ var (
 	pending = map[int]func(){}
 	lastID  int
 	ending  bool
+
+	making sync.RWMutex
 )
+
+// Hold keeps the process from ending until release is called, so that no signal
+// comes between making a thing and registering its undo. If the process is already
+// ending it never returns. Calls must not nest.
+func Hold() (release func()) {
+	making.RLock()
+	return making.RUnlock
+}
 
 // Add registers undo until forget is called. If the process is already ending,
 // undo runs at once. It must not call Add or forget itself.
@@ -37,6 +47,7 @@ func Add(undo func()) (forget func()) {
 
 // Run undoes all that is registered, newest first. It is called just before exit.
 func Run() {
+	making.Lock() // for good
 	mu.Lock()
 	defer mu.Unlock()
 	ending = true

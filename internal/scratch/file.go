@@ -68,6 +68,7 @@ func (f *File) open() (err error) {
 		}
 	}
 	f.target = followLinks(f.name)
+	defer cleanup.Hold()()
 	for n := 0; f.file == nil; n++ {
 		f.staging = stagingName(f.target, n)
 		f.file, err = claim(f.staging, func() (*os.File, error) {
