@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
-	"io"
 	"math"
 	"slices"
 
@@ -22,7 +21,7 @@ type bag struct {
 	table   tally.Table
 	weights []int64
 	peak    int // the most items that the table has held
-	spill   *scratch.TempFile
+	spill   *scratch.Spill
 
 	// Items wait here, end to end, since the table is quicker with many at once.
 	queue  []byte
@@ -79,7 +78,7 @@ func (b *bag) size() int {
 
 func (b *bag) writeOut() (err error) {
 	if b.spill == nil {
-		if b.spill, err = scratch.NewTempFile(b.room.TempDir); err != nil {
+		if b.spill, err = scratch.NewSpill(b.room.TempDir); err != nil {
 			return err
 		}
 	}
@@ -151,7 +150,7 @@ func (b *bag) drainSpilled(use func(item []byte, weight int64) error) error {
 	var current []byte
 	var total int64
 	started := false
-	file := record.NewReader(io.NewSectionReader(b.spill, 0, math.MaxInt64), record.Pairs, record.Position{Name: "a temporary file"}, math.MaxInt32)
+	file := record.NewReader(b.spill.Reader(), record.Pairs, record.Position{Name: "a temporary file"}, math.MaxInt32)
 	config := b.room
 	config.Framing = record.Pairs
 	err := sorter.Sort(file, func(block record.Block) error {

@@ -26,11 +26,11 @@ func broadcast(stdin io.Reader, n int, together bool) ([]io.ReadCloser, error) {
 		return readers, nil
 	}
 	if whole == nil {
-		saved, err := scratch.NewTempFile("")
+		saved, err := scratch.NewSpill("")
 		if err != nil {
 			return nil, err
 		}
-		size, err := io.Copy(struct{ io.Writer }{saved}, stdin)
+		size, err := io.Copy(saved, stdin)
 		if err != nil {
 			return nil, fmt.Errorf("save standard input: %w", err)
 		}

@@ -14,8 +14,7 @@ const spoolMemory = 256 << 10
 // temporary file.
 type spool struct {
 	start []byte
-	rest  *scratch.TempFile
-	size  int64 // of rest
+	rest  *scratch.Spill
 }
 
 func (s *spool) Write(p []byte) (n int, err error) {
@@ -24,11 +23,10 @@ func (s *spool) Write(p []byte) (n int, err error) {
 		return len(p), nil
 	}
 	if s.rest == nil {
-		s.rest, err = scratch.NewTempFile("")
+		s.rest, err = scratch.NewSpill("")
 	}
 	if err == nil {
 		n, err = s.rest.Write(p)
-		s.size += int64(n)
 	}
 	if err != nil {
 		err = localError{err}
@@ -40,12 +38,12 @@ func (s *spool) reader() io.Reader {
 	if s.rest == nil {
 		return bytes.NewReader(s.start)
 	}
-	return io.MultiReader(bytes.NewReader(s.start), io.NewSectionReader(s.rest, 0, s.size))
+	return io.MultiReader(bytes.NewReader(s.start), s.rest.Reader())
 }
 
 func (s *spool) discard() {
 	if s.rest != nil {
-		_ = s.rest.Close()
+		s.rest.Close()
 	}
 	*s = spool{}
 }

@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"fmt"
 	"io"
 	"sync"
 
@@ -80,14 +79,13 @@ type Spool struct {
 	stats *stats.Collector
 	keep  bool // blocks stay after they are read, so that they can be read again
 
-	mu       sync.Mutex
-	changed  sync.Cond
-	pieces   []piece
-	sealed   int // pieces that a reader has seen, and that therefore cannot grow
-	file     *scratch.TempFile
-	fileSize int64
-	end      error // io.EOF once all is written
-	dropped  bool
+	mu      sync.Mutex
+	changed sync.Cond
+	pieces  []piece
+	sealed  int // pieces that a reader has seen, and that therefore cannot grow
+	file    *scratch.Spill
+	end     error // io.EOF once all is written
+	dropped bool
 }
 
 // piece is one or more blocks in a row. If Data is nil they are in the file.
@@ -114,7 +112,7 @@ func (s *Spool) Add(block record.Block) error {
 	defer s.changed.Broadcast()
 	size := len(block.Data)
 	if n := len(s.pieces); n == s.sealed || s.pieces[n-1].size+size > chunkSize {
-		fresh := piece{Block: record.Block{Framing: block.Framing, Start: block.Start}, offset: s.fileSize}
+		fresh := piece{Block: record.Block{Framing: block.Framing, Start: block.Start}}
 		if size <= chunkSize {
 			fresh.Data = s.store.get()
 		}
@@ -123,7 +121,7 @@ func (s *Spool) Add(block record.Block) error {
 	last := &s.pieces[len(s.pieces)-1]
 	if last.Data != nil {
 		last.Data = append(last.Data, block.Data...)
-	} else if err := s.spill(block.Data); err != nil {
+	} else if err := s.spill(last, block.Data); err != nil {
 		s.pieces = s.pieces[:s.sealed] // the reader must not go on
 		s.end = err
 		return err
@@ -135,14 +133,15 @@ func (s *Spool) Add(block record.Block) error {
 	return nil
 }
 
-func (s *Spool) spill(data []byte) (err error) {
+// spill appends data to the last piece, which is in the file.
+func (s *Spool) spill(last *piece, data []byte) (err error) {
 	if s.file == nil {
-		if s.file, err = scratch.NewTempFile(s.store.tempDir); err != nil {
+		if s.file, err = scratch.NewSpill(s.store.tempDir); err != nil {
 			return err
 		}
 	}
-	_, err = s.file.WriteAt(data, s.fileSize)
-	s.fileSize += int64(len(data))
+	last.offset = s.file.Size() - int64(last.size)
+	_, err = s.file.Write(data)
 	return err
 }
 
@@ -162,7 +161,7 @@ func (s *Spool) Drop() {
 		s.store.put(piece.Data)
 	}
 	if s.file != nil {
-		_ = s.file.Close()
+		s.file.Close()
 	}
 	s.pieces, s.sealed, s.file, s.dropped, s.end = nil, 0, nil, true, io.ErrClosedPipe
 	s.changed.Broadcast()
@@ -184,7 +183,7 @@ func (s *Spool) Reader() record.Source {
 			}
 			piece.Data = loaded[:piece.size]
 			if _, err := file.ReadAt(piece.Data, piece.offset); err != nil {
-				return record.Block{}, fmt.Errorf("read a temporary file: %w", scratch.Cause(err))
+				return record.Block{}, err
 			}
 		}
 		return piece.Block, nil
@@ -192,7 +191,7 @@ func (s *Spool) Reader() record.Source {
 }
 
 // take waits for piece i, and frees the one before it.
-func (s *Spool) take(i int) (piece, *scratch.TempFile, error) {
+func (s *Spool) take(i int) (piece, *scratch.Spill, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i > 0 && !s.keep && !s.dropped {

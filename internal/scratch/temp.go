@@ -39,12 +39,6 @@ func (t *TempFile) Write(p []byte) (int, error) {
 	return n, tempError("write a temporary file", t.dir, err)
 }
 
-// WriteAt implements io.WriterAt.
-func (t *TempFile) WriteAt(p []byte, offset int64) (int, error) {
-	n, err := t.File.WriteAt(p, offset)
-	return n, tempError("write a temporary file", t.dir, err)
-}
-
 func tempError(action, dir string, err error) error {
 	if err == nil {
 		return nil
@@ -93,6 +87,7 @@ func newDir(parent, prefix string) (*Dir, error) {
 }
 
 func claimDir(path string) (*Dir, error) {
+	defer cleanup.Hold()()
 	lock, err := claim(path, func() (*os.File, error) {
 		for {
 			if err := os.Mkdir(path, 0o700); err != nil {

@@ -1,11 +1,9 @@
 package sorter
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"os"
 	"slices"
 
 	"pipemr/internal/limits"
@@ -40,7 +38,6 @@ const (
 // spillFile holds many runs, so that their number costs no descriptors.
 type spillFile struct {
 	*scratch.TempFile
-	dir  string
 	size int64
 }
 
@@ -51,8 +48,7 @@ func (f *spillFile) read(buf []byte, p page) ([]byte, error) {
 		err = fmt.Errorf("the checksum at byte %d differs", p.offset)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("a temporary file in %s is damaged: %v; check that disk, or choose another folder with -T",
-			cmp.Or(f.dir, os.TempDir()), scratch.Cause(err)) //nolint:errorlint // an io.EOF here is no clean end
+		return nil, f.Damaged(err)
 	}
 	return buf, nil
 }
@@ -77,7 +73,7 @@ func (s *spills) write(fill func(sink) error) error {
 		if err != nil {
 			return err
 		}
-		s.file = &spillFile{TempFile: file, dir: s.TempDir}
+		s.file = &spillFile{TempFile: file}
 	}
 	out, before := &runSink{run: run{file: s.file}, header: s.layout.header}, s.file.size
 	if err := fill(out); err != nil {
