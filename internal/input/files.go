@@ -24,6 +24,7 @@ type File struct {
 	Path    string
 	Size    int64 // as stored; 0 unless Regular
 	Regular bool  // a file that can be opened again and read from any offset
+	Version Version
 }
 
 // Name is what messages call the file.
@@ -55,7 +56,7 @@ func stat(path string) (File, fs.FileInfo, error) {
 	}
 	// On macOS, opening /dev/fd/N shares the offset of descriptor N.
 	if info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/fd/") && path != "/dev/stdin" {
-		file.Regular, file.Size = true, info.Size()
+		file = RegularFile(path, info)
 	}
 	return file, info, nil
 }

@@ -45,6 +45,7 @@ func (s Split) String() string {
 type Reader struct {
 	Format format.Spec // of its blocks, with the kinds that a SequenceFile declares
 
+	listed   File
 	file     *os.File
 	unpacker io.Closer     // nil unless the file is compressed
 	raw      record.Source // the blocks before CRLF is cleaned
@@ -68,10 +69,14 @@ func Open(split Split, options Options) (*Reader, error) {
 }
 
 func openFile(file File) (r *Reader, err error) {
-	r = &Reader{file: os.Stdin, plain: file.Regular}
+	r = &Reader{listed: file, file: os.Stdin, plain: file.Regular}
 	if file.Path != Stdin {
 		if r.file, err = os.Open(file.Path); err != nil {
 			return nil, openError(file.Path, err)
+		}
+		if err := file.checkOpen(r.file); err != nil {
+			_ = r.Close()
+			return nil, err
 		}
 	}
 	if !file.Regular {
@@ -85,7 +90,7 @@ func openFile(file File) (r *Reader, err error) {
 
 // decode returns the file's bytes from its first record on, and that record's offset.
 func (r *Reader) decode(name string, options Options) (stream io.Reader, offset int64, err error) {
-	stream = stored{r.file, name}
+	stream = stored{r.file, r.listed}
 	if codec := compress.ForPath(name); codec != nil {
 		unpacked, err := codec.NewReader(stream)
 		if err != nil {
@@ -141,7 +146,7 @@ func (r *Reader) clip(stream io.Reader, at record.Position, part Range, spec for
 		if _, err := r.file.Seek(target, io.SeekStart); err != nil {
 			return nil, at, nameError(at.Name, err)
 		}
-		stream, at.Offset = stored{r.file, at.Name}, target
+		stream, at.Offset = stored{r.file, r.listed}, target
 	}
 	if part.Start > 0 {
 		at.Record = 0
@@ -158,7 +163,7 @@ func (r *Reader) startSeqRange(part Range, name string, options Options) (err er
 	if !r.plain {
 		return fmt.Errorf("%s: a SequenceFile that is compressed as a whole or comes from a pipe has no ranges; read it whole", name)
 	}
-	r.raw, r.Format, err = format.NewSeqRange(stored{r.file, name}, name, part.Start, part.Length, options.Format, options.MaxRecord)
+	r.raw, r.Format, err = format.NewSeqRange(stored{r.file, r.listed}, name, part.Start, part.Length, options.Format, options.MaxRecord)
 	return err
 }
 
@@ -225,20 +230,26 @@ func (r *Reader) Close() error {
 
 // stored reads a file as it is stored, which is what the progress bar measures.
 type stored struct {
-	file *os.File
-	name string
+	file   *os.File
+	listed File
 }
 
 func (s stored) Read(p []byte) (int, error) {
-	n, err := named{s.file, s.name}.Read(p)
-	progress.Advance(n)
-	return n, err
+	n, err := s.file.Read(p)
+	return n, s.after(n, err)
 }
 
 func (s stored) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := s.file.ReadAt(p, offset)
+	return n, s.after(n, err)
+}
+
+func (s stored) after(n int, err error) error {
 	progress.Advance(n)
-	return n, nameFailure(s.name, err)
+	if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		return cmp.Or(s.listed.checkOpen(s.file), err)
+	}
+	return nameFailure(s.listed.Name(), err)
 }
 
 // named puts a file's name in the errors of a stream.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pipemr/internal/hadoopconf"
+	"pipemr/internal/input"
 	"pipemr/internal/job/cache"
 	"pipemr/internal/job/runner"
 	"pipemr/internal/scratch"
@@ -37,7 +38,17 @@ type outcome struct {
 // packSet is the output of all the maps.
 type packSet struct {
 	packs  []Pack
+	sizes  []stats.Partition
 	digest cache.Digest // zero unless the cache has seen all of them
+}
+
+// checkDelivered fails unless a reducer has read as many records as the maps wrote
+// for it. Checksums guard each pack, but cannot tell that a whole one was left out.
+func (s *packSet) checkDelivered(part int, reducer runner.Stats) error {
+	if got, want := reducer[runner.Sort].InputRecords, s.sizes[part].Records; got != want {
+		return fmt.Errorf("the maps wrote %d records for this task, but it read %d; temporary files are damaged", want, got)
+	}
+	return nil
 }
 
 func (r *run) state(id hadoopconf.TaskID) *state {
@@ -67,6 +78,11 @@ func (r *run) attempt(ctx context.Context, id hadoopconf.TaskID, host int) error
 	a.Progress(nil)
 
 	result, err := r.produce(ctx, host, a, packs, &record)
+	if a.Split != nil {
+		if changed := a.Split.Check(); changed != nil {
+			err = ioError{changed}
+		}
+	}
 	if err != nil {
 		_ = scratch.RemoveAll(a.Folder)
 	} else if os.Remove(a.Folder) != nil { // it is not empty
@@ -101,7 +117,7 @@ func (r *run) currentPacks() *packSet {
 	if r.packs != nil {
 		return r.packs
 	}
-	set := &packSet{packs: make([]Pack, len(r.maps))}
+	set := &packSet{packs: make([]Pack, len(r.maps)), sizes: slices.Clone(r.summary.Partitions)}
 	var digests []string
 	for n, m := range r.maps {
 		if !m.done {
@@ -136,6 +152,9 @@ func (r *run) produce(ctx context.Context, host int, a *Attempt, packs *packSet,
 	if !a.MakesPack() {
 		made.pack = Pack{Host: Caller}
 	}
+	if err == nil && packs != nil {
+		err = packs.checkDelivered(a.ID.Task.Number, result.Stats)
+	}
 	if err == nil && !result.InputChanged {
 		made.packDigest = fingerprint.store(ctx, made)
 	}
@@ -163,6 +182,8 @@ func (r *run) settle(ctx context.Context, host int, a *Attempt, record Record, r
 		record.State = Killed
 	case r.lost[host], errors.Is(err, errPacksLost), slices.ContainsFunc(a.Packs, isLost):
 		record.State, err = Killed, task.Uncounted(err)
+	case errors.Is(err, input.ErrChanged):
+		record.State, err = Failed, task.Permanent(err)
 	default:
 		record.State = Failed
 		err = &attemptError{record}

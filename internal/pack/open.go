@@ -50,6 +50,19 @@ func Partitions(path string) ([]stats.Partition, error) {
 	return indexed.Partitions()
 }
 
+// Verify reads all of the pack at path, and fails if any partition is damaged.
+func Verify(path string) error {
+	file, indexed, err := open(path)
+	defer file.Close()
+	for part := 0; err == nil && part < indexed.partitions; part++ {
+		var src record.Source
+		if src, err = indexed.Part(part); err == nil {
+			err = record.Each(src, func(record.Block) error { return nil })
+		}
+	}
+	return err
+}
+
 // open returns a file to close even if it has no usable index.
 func open(path string) (*os.File, *Indexed, error) {
 	file, err := os.Open(path)

@@ -23,6 +23,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"pipemr/internal/job/runner"
+	"pipemr/internal/pack"
 	"pipemr/internal/scratch"
 )
 
@@ -76,15 +77,20 @@ func Open(dir string, limit int64) (c *Cache, err error) {
 
 // Store keeps a task's pack and output folder; either may be "". It fills in entry.
 // Once a run's entries alone would pass the limit, it keeps no more.
-func (c *Cache) Store(ctx context.Context, key Digest, entry *Entry, pack, folder string) error {
+func (c *Cache) Store(ctx context.Context, key Digest, entry *Entry, packPath, folder string) error {
 	dir, err := os.MkdirTemp(c.temp.Path, "")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 	entry.Size = blockSize * 2
-	if pack != "" {
-		if entry.Pack, err = transfer(ctx, pack, filepath.Join(dir, packName), 0, &entry.Size); err != nil {
+	if packPath != "" {
+		kept := filepath.Join(dir, packName)
+		if entry.Pack, err = entry.keep(ctx, packPath, kept, 0); err != nil {
+			return err
+		}
+		// Damage from before the hash would pass for whole, and fail every later run.
+		if err := pack.Verify(kept); err != nil {
 			return err
 		}
 	}
@@ -130,7 +136,7 @@ func (e *Entry) storeFolder(ctx context.Context, folder, dir string) error {
 		file := File{Name: strings.TrimPrefix(path, folder+"/"), Mode: info.Mode()}
 		switch {
 		case file.Mode.IsRegular():
-			file.Digest, err = transfer(ctx, path, filepath.Join(dir, strconv.Itoa(len(e.Files))), 0o600, &e.Size)
+			file.Digest, err = e.keep(ctx, path, filepath.Join(dir, strconv.Itoa(len(e.Files))), 0o600)
 		case !file.Mode.IsDir():
 			file.Link, err = os.Readlink(path)
 		}
@@ -139,9 +145,9 @@ func (e *Entry) storeFolder(ctx context.Context, folder, dir string) error {
 	})
 }
 
-// Load puts the entry's pack at pack and its files in folder, which exists. On a
+// Load puts the entry's pack at packPath and its files in folder, which exists. On a
 // miss, which includes an entry that usable refuses, they may hold leftovers.
-func (c *Cache) Load(ctx context.Context, key Digest, pack, folder string, usable func(*Entry) bool) (*Entry, bool) {
+func (c *Cache) Load(ctx context.Context, key Digest, packPath, folder string, usable func(*Entry) bool) (*Entry, bool) {
 	dir := filepath.Join(c.dir, key.String())
 	index, err := os.ReadFile(filepath.Join(dir, indexName))
 	const sumSize = len(Digest{})
@@ -151,10 +157,13 @@ func (c *Cache) Load(ctx context.Context, key Digest, pack, folder string, usabl
 		return nil, false
 	}
 	fetch := func(name, target string, mode fs.FileMode, want Digest) bool {
-		got, err := transfer(ctx, filepath.Join(dir, name), target, mode, new(int64))
+		if transfer(filepath.Join(dir, name), target, mode) != nil {
+			return false
+		}
+		got, err := SumFile(ctx, target)
 		return err == nil && got == want
 	}
-	if entry.Pack != (Digest{}) && !fetch(packName, pack, 0, entry.Pack) {
+	if entry.Pack != (Digest{}) && !fetch(packName, packPath, 0, entry.Pack) {
 		return nil, false
 	}
 	for i, file := range entry.Files {
@@ -176,17 +185,22 @@ func (c *Cache) Load(ctx context.Context, key Digest, pack, folder string, usabl
 	return entry, true
 }
 
-// transfer copies a file with the given mode, adds its size to total, and hashes
-// the copy. With mode 0 it makes a hard link if it can: that is for packs, which
-// nobody changes, whereas output is the user's to edit.
-func transfer(ctx context.Context, source, target string, mode fs.FileMode, total *int64) (Digest, error) {
-	if mode != 0 || os.Link(source, target) != nil {
-		if err := copyFile(source, target, cmp.Or(mode, 0o600)); err != nil {
-			return Digest{}, err
-		}
+// keep transfers a file into the entry. It hashes the original, so that a bad copy shows.
+func (e *Entry) keep(ctx context.Context, source, target string, mode fs.FileMode) (Digest, error) {
+	if err := transfer(source, target, mode); err != nil {
+		return Digest{}, err
 	}
-	*total += stampOf(target).size + blockSize
-	return SumFile(ctx, target)
+	e.Size += stampOf(target).size + blockSize
+	return SumFile(ctx, source)
+}
+
+// transfer copies a file with the given mode. With mode 0 it makes a hard link if
+// it can: that is for packs, which nobody changes, whereas output is the user's to edit.
+func transfer(source, target string, mode fs.FileMode) error {
+	if mode == 0 && os.Link(source, target) == nil {
+		return nil
+	}
+	return copyFile(source, target, cmp.Or(mode, 0o600))
 }
 
 func copyFile(source, target string, mode fs.FileMode) error {

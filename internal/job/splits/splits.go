@@ -71,6 +71,16 @@ func (s Split) String() string {
 	return fmt.Sprintf("%s, bytes %d-%d", path, start, start+length)
 }
 
+// Check fails if a file on this machine has been cut or replaced since it was listed.
+func (s Split) Check() error {
+	for i := 0; i < len(s.Pieces) && s.Hosts == nil; i++ {
+		if err := s.Pieces[i].File.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Options is how the split's pieces are read.
 func (s Split) Options() input.Options { return input.Options{Format: s.Format, Clean: true} }
 
@@ -116,8 +126,10 @@ func appendTree(ctx context.Context, files []input.File, path string, subfolders
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, fmt.Errorf("input %s: %w", path, scratch.Cause(err))
-	case info.Mode().IsRegular() && !isDescriptor(path), path == os.DevNull:
-		return append(files, input.File{Path: path, Size: info.Size(), Regular: path != os.DevNull}), nil
+	case path == os.DevNull:
+		return append(files, input.File{Path: path}), nil
+	case info.Mode().IsRegular() && !isDescriptor(path):
+		return append(files, input.RegularFile(path, info)), nil
 	case !info.IsDir():
 		return nil, fmt.Errorf("input %s is a stream, which a second attempt could not read again; save it to a file, or use pipemap", path)
 	case len(parents) > 0 && subfolders == hadoopconf.SkipSubfolders:
