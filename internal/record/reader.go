@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"pipemr/internal/limits"
 )
@@ -48,7 +49,7 @@ func (r *Reader) Next(buf []byte) (Block, error) {
 		scanned := len(buf)
 		if r.err == nil {
 			if len(buf) == cap(buf) {
-				buf = append(make([]byte, 0, min(2*len(buf), r.limit+BlockSize)), buf...)
+				buf = r.grow(buf)
 			}
 			var n int
 			n, r.err = r.stream.Read(buf[len(buf):min(cap(buf), len(buf)+room)])
@@ -78,6 +79,18 @@ func (r *Reader) Next(buf []byte) (Block, error) {
 			return block, nil
 		}
 	}
+}
+
+// hugeRecord is the size from which spare copies of a record matter more than the collector's time.
+const hugeRecord = 32 * limits.MiB
+
+func (r *Reader) grow(buf []byte) []byte {
+	grown := append(make([]byte, 0, min(2*len(buf), r.limit+BlockSize)), buf...)
+	if len(grown) >= hugeRecord {
+		debug.SetGCPercent(10)
+		debug.FreeOSMemory()
+	}
+	return grown
 }
 
 // atEnd returns nil if what is left of the stream is a line that lacks its end.

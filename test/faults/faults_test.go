@@ -68,12 +68,12 @@ const inputSize = 360_000 // about
 // cleanRun is what a scenario does when it is left alone.
 type cleanRun struct {
 	output map[string]string
-	took   time.Duration
+	took   time.Duration // lately, since the load on the machine changes
 }
 
 type trial struct {
 	scenario
-	clean       cleanRun
+	clean       *cleanRun
 	random      *rand.Rand
 	shared, dir string
 	env         []string
@@ -123,11 +123,11 @@ func (tr *trial) leftovers(t *testing.T, spare ...string) (names []string) {
 	return names
 }
 
-func measure(t *testing.T, s scenario, shared string) cleanRun {
+func measure(t *testing.T, s scenario, shared string) *cleanRun {
 	tr := newTrial(t, s, shared)
 	began := time.Now()
 	tr.start(t, "").succeed(t, patience)
-	clean := cleanRun{took: time.Since(began), output: tr.output(t)}
+	clean := &cleanRun{took: time.Since(began), output: tr.output(t)}
 	got := tr.shell(t, "find results/out -type f -exec cat {} + | tr -d '\\t' | sort").succeed(t, patience)
 	if want := tr.shell(t, s.oracle+" | tr -d '\\t' | sort").succeed(t, patience); got != want {
 		t.Fatalf("%s: the output is wrong even without a fault", s.name)
@@ -165,7 +165,9 @@ func (tr *trial) suffer(t *testing.T, f fault) (landed bool, fate string) {
 		fate = "exact output"
 		check(t, os.RemoveAll(tr.dir+"/results/out"))
 	}
-	if tr.start(t, "").succeed(t, patience); !maps.Equal(tr.output(t), tr.clean.output) {
+	began := time.Now()
+	tr.start(t, "").succeed(t, patience)
+	if tr.clean.took = time.Since(began); !maps.Equal(tr.output(t), tr.clean.output) {
 		t.Error("the rerun's output is wrong")
 	}
 	if left := tr.leftovers(t); len(left) > 0 {
@@ -192,7 +194,7 @@ func TestFaults(t *testing.T) {
 		write(t, fmt.Sprint(shared, "/in/", n), rows(rand.New(rand.NewPCG(1, uint64(n))), inputSize/3/28, 500))
 	}
 	faults := slices.DeleteFunc(slices.Clone(allFaults), func(f fault) bool { return f.mounts && !canMount() })
-	clean, tally := map[string]cleanRun{}, map[string]int{}
+	clean, tally := map[string]*cleanRun{}, map[string]int{}
 	want, first, landed := setting(t, "PIPEMR_FAULTS", 40), setting(t, "PIPEMR_FAULT_SEED", 1), 0
 	for seed := first; landed < want; seed++ {
 		if seed-first > 20*want+20 {
@@ -200,7 +202,7 @@ func TestFaults(t *testing.T) {
 		}
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		s, f := testkit.Pick(random, scenarios...), testkit.Pick(random, faults...)
-		if clean[s.name].output == nil {
+		if clean[s.name] == nil {
 			clean[s.name] = measure(t, s, shared)
 		}
 		hit, fate := true, "BROKEN PROMISE"

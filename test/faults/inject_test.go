@@ -48,7 +48,10 @@ var allFaults = []fault{
 // strike starts the command, and from a random moment on tries to hit it.
 func (tr *trial) strike(t *testing.T, hit func(*run) bool) outcome {
 	r := tr.start(t, "")
-	time.Sleep(time.Duration(tr.random.Int64N(int64(tr.clean.took))))
+	select {
+	case <-r.ended:
+	case <-time.After(time.Duration(tr.random.Float64() * float64(tr.clean.took))):
+	}
 	landed := r.soon(func() bool { return hit(r) })
 	return outcome{status: r.finish(t, patience), stderr: r.stderr.String(), landed: landed}
 }
