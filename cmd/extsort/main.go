@@ -4,8 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
 	"pipemr/internal/cli"
 	"pipemr/internal/filter"
@@ -21,6 +19,8 @@ var command = cli.Command{
 	Usage:   []string{"[FLAGS] [FILE...]"},
 	Description: `Sorts the lines of the files, or of standard input, and writes the same bytes as LC_ALL=C sort does with the same flags. With no key it orders whole lines, byte by byte; the locale is ignored. Without -t, a field starts at a run of blanks. Compressed files are read by their extension.
 
+As in sort, a long flag may be cut short while it stays unambiguous. Sort's --batch-size and --compress-program are accepted and not needed; -R and --debug are refused.
+
 What does not fit in memory is sorted through a temporary file. The output is the same whatever -S and --parallel are.
 
 With --io it sorts binary pairs by key and then by value, and key flags apply to the pair's key. With --part it reads one partition of packs, which is how a job's reduce task starts.`,
@@ -29,6 +29,11 @@ With --io it sorts binary pairs by key and then by value, and key flags apply to
 		{What: "The ten rows with the largest second column", Line: `extsort -t "$(printf '\t')" -k2,2nr counts.tsv | head`},
 		{What: "Sort a CSV file in place, below its title line", Line: "extsort --header -t, -k3,3n sales.csv -o sales.csv"},
 		{What: "Merge a job's sorted parts", Line: "extsort -m out/part-*"},
+	},
+	Statuses: []cli.ExitStatus{
+		{Code: "0", Meaning: "Success."},
+		{Code: "1", Meaning: "-c or -C found a line out of order."},
+		cli.TroubleStatus, cli.SignalStatus,
 	},
 	Rewrite: spellOut,
 }
@@ -54,25 +59,6 @@ type options struct {
 
 func main() { cli.Main(command, &options{}) }
 
-// spellOut turns sort's long flags with a word for a value into plain ones.
-func spellOut(args []string) ([]string, error) {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		word, isSort := strings.CutPrefix(arg, "--sort=")
-		switch {
-		case arg == "--":
-			return args, nil
-		case arg == "--check=quiet", arg == "--check=silent":
-			args[i] = "-C"
-		case arg == "--check=diagnose-first":
-			args[i] = "-c"
-		case isSort:
-			args[i] = "--" + word + "-sort"
-		}
-	}
-	return args, nil
-}
-
 func (o *options) Run(context.Context) error {
 	inputs, err := o.Open(filter.Reading{NulLines: o.NulLines, Counted: !o.Header && !o.checks()})
 	if err != nil {
@@ -93,9 +79,7 @@ func (o *options) Run(context.Context) error {
 
 	var titles record.Titles
 	if o.Header {
-		for i, open := range inputs.Openers {
-			inputs.Openers[i] = titles.Strip(open)
-		}
+		inputs.StripTitles(&titles)
 	}
 	return o.Observe(func(collector *stats.Collector) error {
 		cfg.Stats = collector

@@ -17,8 +17,8 @@ import (
 var command = cli.Command{
 	Name:    "kvconv",
 	Summary: "convert key-value pairs between text and binary formats",
-	Usage:   []string{"--from FORMAT --to FORMAT [FLAGS] [FILE...]"},
-	Description: `Reads the pairs in the files, or in standard input, and writes them in another format: text, rawbytes, typedbytes, seq (Hadoop's SequenceFile) or jsonl. A folder stands for its files. Compressed files are read and written by their extension.
+	Usage:   []string{"[--from FORMAT] [--to FORMAT] [FLAGS] [FILE...]"},
+	Description: `Reads the pairs in the files, or in standard input, and writes them in another format: text, rawbytes, typedbytes, seq (Hadoop's SequenceFile) or jsonl. The side that is not named is text. A folder stands for its files. Compressed files are read and written by their extension.
 
 A line of text is cut at its first tab, and becomes two raw byte strings or two typed strings. CRLF and a byte order mark are dropped, and UTF-16 with a mark is decoded. Numbers and bools become text in decimal, and as true or false.
 
@@ -33,6 +33,7 @@ Options follow a format's name, after commas. Text takes sep=STRING, fields=N, t
 		{What: "Try a typed-bytes mapper by hand", Line: "kvconv --from text --to typedbytes in.tsv | ./map.py | kvconv --from typedbytes --to jsonl"},
 		{What: "Turn Hadoop's snappy files into one gzip file", Line: "kvconv --from text --to text --raw part-*.snappy -o all.gz"},
 	},
+	Statuses: []cli.ExitStatus{{Code: "0", Meaning: "Success."}, cli.TroubleStatus, cli.SignalStatus},
 }
 
 type options struct {
@@ -47,8 +48,8 @@ type options struct {
 func main() { cli.Main(command, &options{}) }
 
 func (o *options) Run(context.Context) error {
-	if o.IO == nil && (o.From == nil || o.To == nil) {
-		return errors.New("give both formats, as in --from seq --to jsonl; choose from text, rawbytes, typedbytes, seq, jsonl")
+	if o.IO == nil && o.From == nil && o.To == nil {
+		return errors.New("give --from, --to or both, as in --from seq --to jsonl; choose from text, rawbytes, typedbytes, seq, jsonl")
 	}
 	files, err := o.Files(true)
 	if err != nil {

@@ -21,7 +21,7 @@ type Command struct {
 	Usage       []string // each form, without the program's name
 	Description string   // paragraphs, separated by blank lines; an indented one is kept verbatim
 	Examples    []Example
-	Statuses    []ExitStatus // nil means the statuses that all filters share
+	Statuses    []ExitStatus // nil means FilterStatuses
 	OtherFlags  []Flag       // flags that kong does not see, since Rewrite takes them
 
 	// Rewrite, if set, may change the arguments before they are parsed.

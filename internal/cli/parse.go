@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -59,7 +60,7 @@ func (c Command) parse(options Options, args []string) (answered bool, err error
 			taker.setCommand(args[i+1:])
 			args = args[:i]
 		} else {
-			hint = fmt.Sprintf("; a command and its flags must follow --, as in: %s [INPUT...] -- CMD [ARG...]", c.Name)
+			hint = fmt.Sprintf("; if it is a command's flag, the command must follow --, as in: %s [INPUT...] -- CMD [ARG...]", c.Name)
 		}
 	}
 	if _, err = parser.Parse(args); err == nil {
@@ -71,12 +72,23 @@ func (c Command) parse(options Options, args []string) (answered bool, err error
 	if !strings.Contains(err.Error(), "unknown flag") {
 		hint = ""
 	}
-	return false, fmt.Errorf("%w%s; see %s --help", err, hint, c.Name)
+	return false, fmt.Errorf("%s%s; see %s --help", withoutIdleGuesses(err.Error()), hint, c.Name)
+}
+
+// withoutIdleGuesses drops kong's "did you mean" if that lists one-letter flags,
+// all of which it takes to be near any short word.
+func withoutIdleGuesses(message string) string {
+	complaint, guesses, _ := strings.Cut(message, ", did you mean ")
+	if strings.Count(guesses, `"-`) > strings.Count(guesses, `"--`) {
+		return complaint
+	}
+	return message
 }
 
 func (c Command) newParser(options Options) (*kong.Kong, error) {
 	parser, err := kong.New(options, kong.Name(c.Name), kong.NoDefaultHelp(), kong.Embed(&standardFlags{}),
-		kong.WithHyphenPrefixedParameters(true), kong.KindMapper(reflect.String, kong.MapperFunc(rawString)))
+		kong.WithHyphenPrefixedParameters(true), kong.KindMapper(reflect.String, kong.MapperFunc(rawString)),
+		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)))
 	if err != nil {
 		return nil, err
 	}
@@ -94,5 +106,19 @@ func rawString(ctx *kong.DecodeContext, target reflect.Value) error {
 		return err
 	}
 	target.SetString(fmt.Sprint(token.Value))
+	return nil
+}
+
+// decimal reads the 00010 of part-00010 as ten, which kong's own mapper takes for octal.
+func decimal(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("number")
+	if err != nil {
+		return err
+	}
+	n, err := strconv.Atoi(fmt.Sprint(token.Value))
+	if err != nil {
+		return fmt.Errorf("%q is not a whole number, or is too large", token.Value)
+	}
+	target.SetInt(int64(n))
 	return nil
 }

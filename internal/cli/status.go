@@ -30,11 +30,17 @@ func (e statusError) Error() string {
 	return e.cause.Error()
 }
 
-// FilterStatuses documents the exit statuses that all filters share.
+// The statuses that every filter documents.
+var (
+	TroubleStatus = ExitStatus{"2", "A usage error, bad input or other trouble."}
+	SignalStatus  = ExitStatus{"128+n", "Ended by signal n; 141, silently, if standard output was closed."}
+)
+
+// FilterStatuses documents the exit statuses of a filter that runs a user's command.
 var FilterStatuses = []ExitStatus{
 	{"0", "Success."},
 	{"1", "A command failed, or the input is out of order."},
-	{"2", "A usage error, bad input or other trouble."},
+	TroubleStatus,
 	{"126, 127", "The command cannot be run, or was not found."},
-	{"128+n", "Ended by signal n; 141, silently, if standard output was closed."},
+	SignalStatus,
 }

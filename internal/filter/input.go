@@ -177,5 +177,12 @@ func openPart(file input.File, part int, spec format.Spec, counted bool) (record
 	}), closer, nil
 }
 
+// StripTitles takes the title line off the inputs as they are read, and keeps it in titles.
+func (in *Inputs) StripTitles(titles *record.Titles) {
+	for i, open := range in.Openers {
+		in.Openers[i] = titles.Strip(open)
+	}
+}
+
 // Concat is all the inputs as one Source, one open at a time. Close it when done.
 func (in *Inputs) Concat() *record.Concat { return record.NewConcat(in.Openers) }
