@@ -26,7 +26,7 @@ var command = cli.Command{
 		"[FLAGS] [INPUT...] --agg LIST",
 		"[FLAGS] [INPUT...] --collect",
 	},
-	Description: `Reads sorted records, from the inputs merged or from standard input, and reduces each group with the same key. The key is the text before the first tab, unless -t and -k choose another. For that key plain extsort gives the right order; for another, give extsort the same key flags and the separator. Input that is out of order is an error that shows the command to sort it. --sort takes input in any order, and gives the same output as sorting first.
+	Description: `Reads sorted records, from the inputs merged or from standard input, and reduces each group with the same key. A folder stands for its files. The key is the text before the first tab, unless -t and -k choose another. For that key plain extsort gives the right order; for another, give extsort the same key flags and the separator. Input that is out of order is an error that shows the command to sort it. --sort takes input in any order, and gives the same output as sorting first.
 
 One CMD gets all the records, unchanged, and is not started if there are none. It is run directly, without a shell. If it exits 0 without reading everything, as head does, it has succeeded. With -j or --per-key several run at once, and their outputs still follow in key order.
 
@@ -78,7 +78,7 @@ func (o *options) Run(ctx context.Context) error {
 		return err
 	}
 	// Sorted input keeps its CRs, since they took part in its order.
-	inputs, err := o.Open(filter.Reading{Clean: o.Sort && !o.Raw && reducer.ReadsText(mode)})
+	inputs, err := o.Open(filter.Reading{Expand: true, Clean: o.Sort && !o.Raw && reducer.ReadsText(mode)})
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ With --part and no -n, it copies one partition out of packs: as records, or with
 This is not the system's split, which cuts a file into pieces by size.`,
 	Examples: []cli.Example{
 		{What: "Eight files, with all of a user's rows in one", Line: "pipesplit -n 8 events.tsv -o parts"},
-		{What: "A file for each country in the third column", Line: "pipesplit --by-key -t, -k3,3 sales.csv -o by-country"},
+		{What: "A file for each country in the third column, each with the title line", Line: "pipesplit --by-key --header -t, -k3,3 sales.csv -o by-country"},
 		{What: "Sort four key ranges side by side into one order", Line: "pipesplit -n 4 --range big.tsv -- extsort"},
 		{What: "Pack a map's output, then sort one partition", Line: "pipesplit -n 4 mapped.tsv --pack m0.pack && extsort --part 2 m0.pack"},
 	},
@@ -52,6 +52,7 @@ type options struct {
 	Dir             string `name:"output" short:"o" placeholder:"DIR" group:"Where parts go" help:"Write the parts to DIR, which must be missing or empty, and appears only when whole."`
 	Pack            string `placeholder:"FILE" group:"Where parts go" help:"Write the parts to one pack; - is standard output."`
 	Unordered       bool   `group:"Where parts go" help:"Drop the order within a part of a pack, so that a repeated record is stored once, with its count."`
+	Header          bool   `group:"Where parts go" help:"The first line is a title: start each part with it, and drop it from later files that start with it."`
 	filter.Jobs     `embed:"" group:"Where parts go"`
 	filter.Program  `embed:"" group:"The command"`
 	cli.UserCommand `embed:""`
@@ -88,6 +89,8 @@ func (o *options) check() error {
 		}
 	}
 	switch {
+	case o.Header && (o.Pack != "" || o.extracts()):
+		return errors.New("a pack has no place for a title; use --header with -o DIR or -- CMD")
 	case o.extracts() && (o.Dir != "" || o.Command != nil):
 		return errors.New("to divide a pack's partition again, give -n")
 	case o.extracts():

@@ -52,6 +52,10 @@ func (o *options) divide(ctx context.Context, inputs *filter.Inputs, collector *
 	if err != nil {
 		return err
 	}
+	var titles record.Titles
+	if o.Header {
+		inputs.StripTitles(&titles)
+	}
 	fill := func(sink partition.Sink) error { return o.distribute(inputs, keys, sink, cfg) }
 	_, to := o.Formats()
 	if err := to.CheckWritable(); err != nil && o.Pack == "" {
@@ -67,6 +71,7 @@ func (o *options) divide(ctx context.Context, inputs *filter.Inputs, collector *
 			return err
 		}
 		defer folder.Discard()
+		folder.Titles = &titles
 		if err := fill(folder); err != nil {
 			return err
 		}
@@ -83,7 +88,7 @@ func (o *options) divide(ctx context.Context, inputs *filter.Inputs, collector *
 	defer parts.Close()
 	return new(filter.Output).WriteRecords(program.Out, to, nil, func(emit func(record.Block) error) error {
 		return partition.Feed(ctx, parts.Indexed, emit, partition.Feeding{
-			Program: program, Call: child.Call{Stats: collector}, From: inputs.Format, Jobs: o.Jobs.Jobs, TempDir: o.TempDir,
+			Program: program, Call: child.Call{Stats: collector}, From: inputs.Format, Title: titles.Block(), Jobs: o.Jobs.Jobs, TempDir: o.TempDir,
 		})
 	})
 }

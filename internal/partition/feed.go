@@ -16,6 +16,7 @@ type Feeding struct {
 	Program *child.Program
 	Call    child.Call
 	From    format.Spec
+	Title   record.Block // holds the record that each part starts with, or none
 	Jobs    int
 	TempDir string
 }
@@ -36,7 +37,7 @@ func Feed(ctx context.Context, parts *pack.Indexed, emit func(record.Block) erro
 			call := f.Call
 			call.Env = []string{fmt.Sprintf("PART=%d", part)}
 			err = queue.Add(emit, func(emit func(record.Block) error) error {
-				if err := f.Program.Transform(ctx, call, src, f.From, emit); err != nil {
+				if err := f.Program.Transform(ctx, call, titled(f.Title, src), f.From, emit); err != nil {
 					return fmt.Errorf("part %d: %w", part, err)
 				}
 				return nil
@@ -46,5 +47,16 @@ func Feed(ctx context.Context, parts *pack.Indexed, emit func(record.Block) erro
 			}
 		}
 		return nil
+	})
+}
+
+func titled(title record.Block, src record.Source) record.Source {
+	return record.SourceFunc(func(buf []byte) (record.Block, error) {
+		if title.Records == 0 {
+			return src.Next(buf)
+		}
+		first := title
+		first.Data, title = append(buf[:0], title.Data...), record.Block{}
+		return first, nil
 	})
 }

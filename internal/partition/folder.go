@@ -41,6 +41,9 @@ func fileName(key []byte) string {
 
 // Folder is a Sink that writes a file for each part, in a folder that appears whole.
 type Folder struct {
+	// Titles, if set, holds a record to put at the top of each file.
+	Titles *record.Titles
+
 	staged   *scratch.Folder
 	path     string
 	name     func(part int) string
@@ -77,6 +80,7 @@ type partFile struct {
 	path, shown string
 	open        *os.File
 	writer      *format.Writer
+	begun       bool
 }
 
 func (f *Folder) file(part int) (*partFile, error) {
@@ -125,16 +129,31 @@ func (p *partFile) describe(err error) error {
 // WriteBlock implements Sink.
 func (f *Folder) WriteBlock(part int, block record.Block) error {
 	p, err := f.file(part)
+	if err == nil {
+		err = f.begin(p)
+	}
 	if err != nil {
 		return err
 	}
 	return p.writer.WriteBlock(block)
 }
 
+// begin writes the title, which is not known yet when the first files are created.
+func (f *Folder) begin(p *partFile) error {
+	if p.begun || f.Titles == nil || f.Titles.Block().Records == 0 {
+		return nil
+	}
+	p.begun = true
+	return p.writer.WriteBlock(f.Titles.Block())
+}
+
 // Commit makes the folder appear.
 func (f *Folder) Commit() error {
 	for _, p := range f.files {
-		err := p.writer.Close()
+		err := f.begin(p)
+		if err == nil {
+			err = p.writer.Close()
+		}
 		if err == nil && p.open != nil {
 			err = p.describe(p.open.Close())
 		}
