@@ -43,7 +43,7 @@ func gnuSort(command string, sizes ...string) (peers []contender) {
 func duckDB(input, columns, query string) contender {
 	const plain = `header = false, delim = '\t', quote = '', escape = ''`
 	sql := fmt.Sprintf("SET threads = %d; COPY (WITH t AS (FROM read_csv('%s', auto_detect = false, columns = {%s}, %s)) %s) TO 'out' (FORMAT csv, %s)",
-		cores, input, columns, plain, query, plain)
+		cores, input, columns, plain, query, strings.ReplaceAll(plain, " = ", " "))
 	return contender{name: "DuckDB", command: "duckdb -c " + shell.Quote(sql)}
 }
 

@@ -26,7 +26,7 @@ type Config struct {
 func Distribute(src record.Source, sink Sink, cfg Config) error {
 	out := &buffers{sink: sink, parts: make([]record.Block, cfg.Parts), stats: cfg.Stats}
 	out.stats.Update(func(r *stats.Report) { r.Partitions = make([]stats.Partition, cfg.Parts) })
-	assigners := make([]assigner, limits.CPUs())
+	assigners := make([]assigner, 2*limits.CPUs()) // so that a core has work while one waits for its turn
 	work := func(worker int, block record.Block, turn ordered.Turn) error {
 		if cfg.Parts == 1 {
 			return out.write(0, block)
