@@ -28,7 +28,7 @@ var command = cli.Command{
 
 The parts go to the files DIR/part-00000 and up, in a folder that appears only when whole; or into a pack, one checksummed file from which extsort --part N reads a partition; or to R copies of CMD, each with its number in PART, whose outputs follow in part order.
 
-With --part and no -n, it copies one partition out of packs: as records, or with --pack as a new pack, which lets the reader notice a cut or damaged transfer.
+With --pack and --to rawbytes, records become pairs first, and are divided by the keys of those. With --part and no -n, it copies one partition out of packs: as records, or with --pack as a new pack, which lets the reader notice a cut or damaged transfer.
 
 This is not the system's split, which cuts a file into pieces by size.`,
 	Examples: []cli.Example{
@@ -81,6 +81,12 @@ func refuseSystemFlags(args []string) ([]string, error) {
 
 func (o *options) extracts() bool { return o.Part != nil && o.Parts == 0 && !o.ByKey }
 
+// packsPairs reports whether records are converted on their way into a pack.
+func (o *options) packsPairs() bool {
+	from, to := o.Formats()
+	return o.Pack != "" && o.To != nil && to != from
+}
+
 func (o *options) check() error {
 	destinations := 0
 	for _, given := range []bool{o.Dir != "", o.Pack != "", o.Command != nil} {
@@ -103,8 +109,8 @@ func (o *options) check() error {
 	case o.Unordered && (o.Pack == "" || o.RoundRobin):
 		return errors.New("--unordered needs --pack, and parts that follow from the key")
 	}
-	if from, to := o.Formats(); o.Pack != "" && o.To != nil && to != from {
-		return errors.New("a pack keeps records as they were read; give --to to the filter that reads it")
+	if _, to := o.Formats(); o.packsPairs() && (to.Name != format.RawBytes || o.Range || o.extracts()) {
+		return errors.New("with --pack, --to must be rawbytes and goes with neither --range nor --part; give --to to the filter that reads the pack")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"pipemr/internal/child"
 	"pipemr/internal/filter"
+	"pipemr/internal/format"
 	"pipemr/internal/input"
 	"pipemr/internal/key"
 	"pipemr/internal/pack"
@@ -45,9 +46,14 @@ func (o *options) writePack(partitions int, framing record.Framing, fill func(*p
 
 // divide opens the destination, so that its faults show before any input is read, and fills it.
 func (o *options) divide(ctx context.Context, inputs *filter.Inputs, collector *stats.Collector) error {
-	kind, _ := inputs.Format.Kinds()
-	keys := partition.Keys{Options: key.Options{Fields: o.Fields}, Framing: inputs.Format.Framing(), Kind: kind}
 	cfg := partition.Config{Parts: o.Parts, Count: o.Unordered, Stats: collector}
+	_, to := o.Formats()
+	divided := inputs.Format
+	if o.packsPairs() {
+		divided, cfg.Convert = to, format.NewConverter(inputs.Format, to)
+	}
+	kind, _ := divided.Kinds()
+	keys := partition.Keys{Options: key.Options{Fields: o.Fields}, Framing: divided.Framing(), Kind: kind}
 	name, err := o.chooseRule(&cfg, keys)
 	if err != nil {
 		return err
@@ -57,7 +63,6 @@ func (o *options) divide(ctx context.Context, inputs *filter.Inputs, collector *
 		inputs.StripTitles(&titles)
 	}
 	fill := func(sink partition.Sink) error { return o.distribute(inputs, keys, sink, cfg) }
-	_, to := o.Formats()
 	if err := to.CheckWritable(); err != nil && o.Pack == "" {
 		return err
 	}

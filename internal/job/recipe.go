@@ -39,10 +39,10 @@ func (a *Attempt) Task(site Site) runner.Task {
 	case !a.MakesPack():
 		task.Pipelines = []runner.Pipeline{{r.mapTo(r.part()...)}}
 	case r.Combiner == nil:
-		task.Pipelines = []runner.Pipeline{{r.mapTo("--to", r.shuffle.String()), r.partition(site.Pack)}}
+		task.Pipelines = []runner.Pipeline{{r.mapTo("--to", r.mapped().String()), r.partition(site.Pack)}}
 	default:
 		raw := filepath.Join(site.Temp, a.ID.String()+".uncombined")
-		task.Pipelines = []runner.Pipeline{{r.mapTo("--to", r.shuffle.String()), r.partition(raw)}, {r.combine(raw)}}
+		task.Pipelines = []runner.Pipeline{{r.mapTo("--to", r.mapped().String()), r.partition(raw)}, {r.combine(raw)}}
 		task.Temporary = []string{raw}
 	}
 	if r.Output.Lazy && !r.Output.Discard && !a.MakesPack() {
@@ -163,8 +163,19 @@ func keyArgs(fields *hadoopconf.KeyFields) []string {
 	return []string{"--hadoop-keys=" + fields.Options, "--field-separator=" + fields.Separator}
 }
 
+// mapped is the form between the mapper and the partitioner. A program's lines stay
+// lines so far, since they are cheaper to count, and only the distinct ones become pairs.
+func (r recipe) mapped() format.Spec {
+	if lines := r.Mapper.Out; r.Mapper.Command != nil && lines.Name.IsLines() {
+		lines.CR = false
+		return lines
+	}
+	return r.shuffle
+}
+
 func (r recipe) partition(pack string) runner.Stage {
-	args := append([]string{"--io", r.shuffle.String(), "-n", strconv.Itoa(r.Reducers), "--unordered", "--pack", pack}, keyArgs(r.Partitioner.Fields)...)
+	args := append([]string{"--from", r.mapped().String(), "--to", r.shuffle.String(),
+		"-n", strconv.Itoa(r.Reducers), "--unordered", "--pack", pack}, keyArgs(r.Partitioner.Fields)...)
 	if r.BoundsPath != "" {
 		args = slices.Concat(args, []string{"--bounds", cmp.Or(r.site.Bounds, r.BoundsPath), "--bounds-from", "seq"}, keyArgs(r.Order))
 	}

@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"pipemr/internal/format"
 	"pipemr/internal/limits"
 	"pipemr/internal/ordered"
 	"pipemr/internal/record"
@@ -19,7 +20,10 @@ type Config struct {
 	Parts int // 0 if the rule makes as many as it needs
 	// Count lets repeated records reach the sink once, with Repeats, in any order.
 	Count bool
-	Stats *stats.Collector
+	// Convert, if set, turns lines into pairs before they are divided. It comes
+	// after the counting, so a repeated line is converted once.
+	Convert *format.Converter
+	Stats   *stats.Collector
 }
 
 // Distribute passes each record of src to its part.
@@ -28,10 +32,17 @@ func Distribute(src record.Source, sink Sink, cfg Config) error {
 	out.stats.Update(func(r *stats.Report) { r.Partitions = make([]stats.Partition, cfg.Parts) })
 	assigners := make([]assigner, 2*limits.CPUs()) // so that a core has work while one waits for its turn
 	work := func(worker int, block record.Block, turn ordered.Turn) error {
+		a := &assigners[worker]
+		if cfg.Convert != nil {
+			var err error
+			if a.converted, err = cfg.Convert.Append(a.converted[:0], block); err != nil {
+				return err
+			}
+			block.Data, block.Framing = a.converted, record.Pairs
+		}
 		if cfg.Parts == 1 {
 			return out.write(0, block)
 		}
-		a := &assigners[worker]
 		if err := a.assign(cfg.Rule, block); err != nil {
 			return err
 		}
@@ -70,6 +81,8 @@ type assigner struct {
 	ends    []int
 	parts   []uint32
 	scratch []byte
+
+	converted []byte
 }
 
 func (a *assigner) assign(rule Rule, block record.Block) error {

@@ -39,25 +39,6 @@ func (f Framing) Len(data []byte) int {
 	return bytes.IndexByte(data, f.Terminator()) + 1
 }
 
-// Split fills records with the first records of a block's data, framing included.
-// It returns how many it found, and the data after them.
-func (f Framing) Split(data []byte, records [][]byte) (n int, rest []byte) {
-	at := 0
-	if f == Pairs {
-		for ; n < len(records) && at < len(data); n++ {
-			end := at + 4 + int(binary.BigEndian.Uint32(data[at:at+4]))
-			end += 4 + int(binary.BigEndian.Uint32(data[end:end+4]))
-			records[n], at = data[at:end], end
-		}
-		return n, data[at:]
-	}
-	for terminator := f.Terminator(); n < len(records) && at < len(data); n++ {
-		end := at + bytes.IndexByte(data[at:], terminator) + 1
-		records[n], at = data[at:end], end
-	}
-	return n, data[at:]
-}
-
 // CutKeyed splits the first record off a block's data, and returns the part of it
 // that keys are taken from: a line without its terminator, or a pair's key.
 func (f Framing) CutKeyed(data []byte) (lineOrKey, rest []byte) {

@@ -46,16 +46,17 @@ func (b *batcher) fill(data []byte) (rest []byte) {
 		b.framed = b.space[:n]
 		return data
 	}
-	terminator, separator := k.framing.Terminator(), k.separator[0]
-	for n < batchSize && len(data) > 0 {
-		end := record.FieldEnd(data, terminator)
-		line := k.trim(data[:end])
-		if b.space[n], data = data[:end+1], data[end+1:]; k.isBlank(b.space[n]) {
+	separator := k.separator[0]
+	lines, data := k.framing.Split(data, b.space[:])
+	for _, framed := range b.space[:lines] {
+		if k.isBlank(framed) {
 			continue
 		}
+		b.space[n] = framed
+		line := k.trim(framed[:len(framed)-1])
 		if !k.firstField {
 			b.rests[n] = line
-		} else if end = record.FieldEnd(line, separator); end < len(line) {
+		} else if end := record.FieldEnd(line, separator); end < len(line) {
 			b.names[n], b.rests[n] = line[:end], line[end+1:]
 		} else {
 			b.names[n], b.rests[n] = line, nil

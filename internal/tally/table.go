@@ -133,8 +133,16 @@ func (t *Table) find(keys [][]byte, ids []uint32) {
 	}
 }
 
+// nextSize takes long steps while memory hardly matters.
+func nextSize(slots int) int {
+	if slots < 1<<16 {
+		return max(4*slots, firstSlots)
+	}
+	return 2 * slots
+}
+
 func (t *Table) grow() error {
-	memory, err := arena.New(max(2*len(t.slots), firstSlots) * slotSize)
+	memory, err := arena.New(nextSize(len(t.slots)) * slotSize)
 	if err != nil {
 		return err
 	}
