@@ -95,7 +95,8 @@ func Run[T any](workers int, take func(worker int) (T, error), work func(worker 
 			task, turn, err := next(worker)
 			if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
 				return
-			} else if err == nil {
+			}
+			if err == nil {
 				err = work(worker, task, turn)
 			}
 			s.finish(turn.task, err)

@@ -27,7 +27,7 @@ func NewIndexed(file io.ReaderAt, size int64, name string) (*Indexed, error) {
 		return nil, err
 	}
 	if p.label, err = decodeLabel(closing); err == nil && p.size != size {
-		err = errSeveral
+		err = errNoIndex
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -89,8 +89,8 @@ func (p *Indexed) Part(part int) (record.Source, error) {
 		at := record.Position{Name: p.name, Offset: int64(order.Uint64(extents))}
 		size := int(order.Uint32(extents[8:]))
 		extents = extents[extentSize:]
-		// Extents need no checksum: a wrong one cannot lead to a later block of this partition
-		// without a following one failing to come after it.
+		// Extents need no checksum. Their number has one, and only the right ones lead to
+		// that many sound blocks of this partition in ascending order.
 		if head, err = p.read(head, at.Offset, headerSize); err != nil {
 			return record.Block{}, err
 		}

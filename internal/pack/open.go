@@ -2,6 +2,7 @@ package pack
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -9,8 +10,8 @@ import (
 	"pipemr/internal/stats"
 )
 
-// errSeveral marks a file that the last pack in it does not fill.
-var errSeveral = errors.New("holds more than one pack")
+// errNoIndex marks a pipe, or a file that the last pack in it does not fill.
+var errNoIndex = errors.New("not a file that holds exactly one pack")
 
 // OpenPart yields the records of one partition of the pack at path; "-" is standard input.
 func OpenPart(path string, part int) (record.Source, io.Closer, error) {
@@ -26,9 +27,13 @@ func OpenCounted(path string, part int) (record.Source, io.Closer, error) {
 	if path == "-" {
 		return newStream(os.Stdin, "stdin", part), io.NopCloser(nil), nil
 	}
-	file, indexed, err := open(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	indexed, err := index(file)
 	var src record.Source
-	if errors.Is(err, errSeveral) {
+	if errors.Is(err, errNoIndex) {
 		src, err = newStream(file, path, part), nil
 	} else if err == nil {
 		src, err = indexed.Part(part)
@@ -41,41 +46,50 @@ func OpenCounted(path string, part int) (record.Source, io.Closer, error) {
 }
 
 // Partitions gives the size of each partition of the pack at path.
-func Partitions(path string) ([]stats.Partition, error) {
-	file, indexed, err := open(path)
-	defer file.Close()
-	if err != nil {
-		return nil, err
-	}
-	return indexed.Partitions()
+func Partitions(path string) (sizes []stats.Partition, err error) {
+	err = withIndex(path, func(p *Indexed) (err error) {
+		sizes, err = p.Partitions()
+		return err
+	})
+	return sizes, err
 }
 
 // Verify reads all of the pack at path, and fails if any partition is damaged.
 func Verify(path string) error {
-	file, indexed, err := open(path)
-	defer file.Close()
-	for part := 0; err == nil && part < indexed.partitions; part++ {
-		var src record.Source
-		if src, err = indexed.Part(part); err == nil {
-			err = record.Each(src, func(record.Block) error { return nil })
+	return withIndex(path, func(p *Indexed) error {
+		for part := range p.partitions {
+			src, err := p.Part(part)
+			if err == nil {
+				err = record.Each(src, func(record.Block) error { return nil })
+			}
+			if err != nil {
+				return err
+			}
 		}
-	}
-	return err
+		return nil
+	})
 }
 
-// open returns a file to close even if it has no usable index.
-func open(path string) (*os.File, *Indexed, error) {
+func withIndex(path string, use func(*Indexed) error) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
+	defer file.Close()
+	indexed, err := index(file)
+	if err != nil {
+		return err
+	}
+	return use(indexed)
+}
+
+func index(file *os.File) (*Indexed, error) {
 	info, err := file.Stat()
 	if err != nil {
-		return file, nil, err
+		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return file, nil, errSeveral
+		return nil, fmt.Errorf("%s: %w", file.Name(), errNoIndex)
 	}
-	indexed, err := NewIndexed(file, info.Size(), path)
-	return file, indexed, err
+	return NewIndexed(file, info.Size(), file.Name())
 }

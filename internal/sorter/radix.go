@@ -84,7 +84,7 @@ const cacheLine = 64
 // The result means nothing, but keeps the loads from being optimised away.
 //
 //go:noinline
-func touch(data []byte, entries []entry, offset int) (sum byte) {
+func touch(data []byte, entries []entry, offset int) (sum byte) { //nolint:unparam // see above
 	for i := range entries {
 		if at := int(entries[i].offset) + offset; at < len(data) {
 			sum += data[at]
