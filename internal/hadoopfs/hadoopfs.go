@@ -110,6 +110,12 @@ func (f *FS) ResolveLocal(name string) (string, error) {
 // Glob returns the real paths that match one pattern such as -input takes, sorted.
 func (f *FS) Glob(pattern string) ([]string, error) {
 	matches, err := f.match(pattern, f.root != nil)
+	// It may be no pattern at all: the second byte of a GBK character can be \, [ or {.
+	if literal, bad := f.Resolve(pattern); len(matches) == 0 && bad == nil && glob.HasMeta(pattern) {
+		if _, missing := os.Lstat(literal); missing == nil {
+			return []string{literal}, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

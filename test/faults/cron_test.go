@@ -17,8 +17,8 @@ import (
 	"pipemr/internal/testkit"
 )
 
-// awkward is in every path: a space, both quotes, and GBK whose second bytes are \ and |.
-const awkward = "a b'c\"d\xd6\xd0\x95\x5c\x81\x7c"
+// awkward is in every path: a space, both quotes, and GBK whose second bytes are \, | and [.
+const awkward = "a b'c\"d\xd6\xd0\x95\x5c\x81\x7c\x81\x5b"
 
 // cron is a place to run commands as cron would, at its worst. They run as a user
 // without rights, with no environment, terminal or standard input, in a folder that
@@ -81,9 +81,8 @@ func TestCron(t *testing.T) {
 	write(t, c.work+"/kit"+awkward+"/shipped", "exec cat\n")
 
 	const (
-		all = `cat "$IN"/*`
-		// In -input and -files a backslash is a glob's escape, and -mapper has quoting of its own.
-		job   = `"$B"/streamjob --quiet -input 'in*' -output "$OUT" --jobs 16 `
+		all   = `cat "$IN"/*`
+		job   = `"$B"/streamjob --quiet -input "$IN" -output "$OUT" --jobs 16 `
 		parts = `; cat "$OUT"/part-*`
 		keys  = all + ` | cut -f1 | sort | uniq -c | awk '{print $2 "\t" $1}'`
 	)
@@ -132,7 +131,7 @@ func TestMemoryLimit(t *testing.T) {
 	c.group = newCgroup(t, 256*limits.MiB)
 	writeDistinct(t, c.work+"/in"+awkward, lines)
 	for _, line := range []string{
-		`"$B"/streamjob --quiet -input 'in*' -output "$OUT" -mapper cat -reducer 'wc -l'; cat "$OUT"/part-*`,
+		`"$B"/streamjob --quiet -input "$IN" -output "$OUT" -mapper cat -reducer 'wc -l'; cat "$OUT"/part-*`,
 		`"$B"/pipemap -- cat <"$IN" | "$B"/extsort | "$B"/pipereduce -j 2 -- cat | wc -l`,
 		`"$B"/pipereduce --sort --agg count "$IN" | wc -l`,
 	} {
