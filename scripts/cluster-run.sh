@@ -22,6 +22,7 @@ count=$(wc -l <<<"$hosts")
 shift 4
 
 staging=$(mktemp -d "$(dirname -- "$output")/.cluster-run.XXXXXXXXXX")
+parts=$staging/$(basename -- "$output")
 work=/tmp/${staging##*/.} # the job's folder on every host
 trap 'rm -rf -- "$staging"; slaves --hostnames "$hosts" rm -rf "$work" >&2 || true' EXIT
 
@@ -44,18 +45,18 @@ reduce() { # reduce N: pipes partition N from all the hosts to one, and its outp
 	') "$1" |
 		slaves --hostnames "$(host "$1")" --raw --stdin --script <(step '
 			extsort --part "$1" - | pipereduce -- bash -o pipefail -c "$2"
-		') "$1" "$reducer" >"$staging/output/$(printf part-%05d "$1")"
+		') "$1" "$reducer" >"$parts/$(printf part-%05d "$1")"
 }
 
 # each FUNCTION N: calls it with every N words of the input, as many at once as there are hosts.
 each() { xargs -0 -n "$2" -P "$count" bash -euo pipefail -c "$1"' "$@"' "$1" || exit 1; }
 export -f host step map reduce
-export hosts count work staging mapper reducer reducers
+export hosts count work parts mapper reducer reducers
 
 slaves --hostnames "$hosts" mkdir -p -m 700 "$work" '&&' test -O "$work" >&2
 slaves --hostnames "$hosts" --put -- "${ship[@]}" "$work/job/"
 for ((n = 1; n <= $#; n++)); do printf '%s\0' $((n - 1)) "${!n}"; done | each map 2
-mkdir -- "$staging/output"
+mkdir -- "$parts"
 seq 0 $((reducers - 1)) | tr '\n' '\0' | each reduce 1
-touch -- "$staging/output/_SUCCESS"
-mv -- "$staging/output" "$output"
+touch -- "$parts/_SUCCESS"
+mv -- "$parts" "$(dirname -- "$output")/" # fails, rather than nests, if OUTPUT has appeared meanwhile

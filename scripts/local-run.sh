@@ -7,32 +7,38 @@
 # MAPPER and REDUCER are bash commands. OUTPUT appears only if all went well.
 set -euo pipefail
 PATH=$(dirname "$(readlink -f "$0")")/../bin:$PATH
+usage() { sed -n '4,5s/^# *//p' "$0" >&2; exit 2; }
 
 reducers=1
-if [[ ${1-} == -r && $# -gt 1 ]]; then reducers=$2; shift 2; fi
-if (($# < 4)); then sed -n '4,5s/^# *//p' "$0" >&2; exit 2; fi
+while getopts r: flag; do
+  case $flag in r) reducers=$OPTARG ;; *) usage ;; esac
+done
+shift $((OPTIND - 1))
+[[ $# -ge 4 && $3 && $reducers =~ ^[1-9][0-9]*$ ]] || usage
 mapper=$1 reducer=$2 output=${3%/}; shift 3
-if [[ -e $output || -L $output ]]; then echo "local-run.sh: $output exists already" >&2; exit 2; fi
+[[ ! -e $output && ! -L $output ]] || { echo "${0##*/}: $output already exists; remove it, or choose another" >&2; exit 2; }
 
 # Work beside the output, so that one rename publishes it.
-work=$(mktemp -d "$(dirname -- "$output")/.local-run.XXXXXX")
+parent=$(dirname -- "$output")
+mkdir -p -- "$parent"
+work=$(mktemp -d -- "$parent/.local-run.XXXXXX")
 trap 'rm -rf -- "$work"' EXIT
-mkdir -- "$work/out"
+parts=$work/out/$(basename -- "$output")
+mkdir -p -- "$parts"
 
 # Map: a mapper for each split, on all cores. Equal keys go to one partition of a pack.
 pipemap --unordered "$@" -- bash -o pipefail -c "$mapper" |
   pipesplit -n "$reducers" --unordered --pack "$work/pack"
 
 # Reduce: sort and reduce each partition. pipemap serves as the pool, one line a task.
-reduce() {
-  read -r part
-  extsort --part "$part" -S "$memory" "$work/pack" |
-    pipereduce -o "$work/out/$(printf part-%05d "$part")" -- bash -o pipefail -c "$reducer"
-}
 cores=$(getconf _NPROCESSORS_ONLN)
-export -f reduce
-export work reducer memory=$((50 / (reducers < cores ? reducers : cores) + 1))%
-seq 0 $((reducers - 1)) | pipemap --split-size 1 -- bash -e -o pipefail -c reduce
+memory=$((50 / (reducers < cores ? reducers : cores) + 1))%
+# shellcheck disable=SC2016 # each task expands it
+seq 0 $((reducers - 1)) | pipemap --split-size 1 -- bash -e -o pipefail -c '
+  read -r part
+  extsort --part "$part" -S "$1" -- "$2" |
+    pipereduce -o "$3/$(printf part-%05d "$part")" -- bash -o pipefail -c "$4"
+' reduce "$memory" "$work/pack" "$parts" "$reducer"
 
-touch -- "$work/out/_SUCCESS"
-mv -- "$work/out" "$output"
+touch -- "$parts/_SUCCESS"
+mv -- "$parts" "$parent/" # fails, rather than nests, if OUTPUT has appeared meanwhile
