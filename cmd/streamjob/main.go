@@ -22,7 +22,7 @@ import (
 )
 
 type options struct {
-	Jobs            *int `group:"Running" placeholder:"N" help:"Run N tasks at a time on this machine, or on each of the --hosts (default: one for each core, if memory allows). With --slurm, keep at most N in the queue (default 1000)."`
+	Jobs            *int `short:"j" group:"Running" placeholder:"N" help:"Run N tasks at a time on this machine, or on each of the --hosts (default: one for each core, if memory allows). With --slurm, keep at most N in the queue (default 1000)."`
 	SplitCompressed bool `group:"Running" help:"Cut a compressed file into splits as it is unpacked, and map them on all cores. Without this one mapper gets the whole file."`
 	DryRun          bool `group:"Running" xor:"mode" help:"Print the job as a bash script of filters, and run nothing."`
 	Quiet           bool `group:"Running" help:"Print no counters and no progress; only warnings, errors and what the tasks print."`
@@ -129,10 +129,12 @@ func (o *options) executor(ctx context.Context, fsys *hadoopfs.FS) (job.Executor
 		return executor, job.CallerInput{FS: fsys}, err
 	} else if len(o.Sbatch) > 0 {
 		return nil, nil, errors.New("--sbatch needs --slurm")
-	} else if o.Hosts != "" {
+	} else if o.Hosts != "" || o.Hostnames != "" {
 		return o.onHosts(ctx, local.Jobs, job.CallerInput{FS: fsys})
+	} else if o.SharedDir != "" {
+		return nil, nil, errors.New("--shared-dir needs --hosts or --slurm; on one machine, TMPDIR places temporary files")
 	} else if o.HostOptions != (HostOptions{}) {
-		return nil, nil, errors.New("--input-on, --shuffle and --shared-dir need --hosts")
+		return nil, nil, errors.New("--input-on and --shuffle need --hosts")
 	}
 	return local, job.CallerInput{FS: fsys}, nil
 }

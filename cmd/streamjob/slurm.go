@@ -31,7 +31,7 @@ func (h *hyphenated) Decode(ctx *kong.DecodeContext) error {
 // onSlurm is executor for --slurm.
 func (o *options) onSlurm(jobs int) (job.Executor, error) {
 	if o.HostOptions != (HostOptions{SharedDir: o.SharedDir}) {
-		return nil, errors.New("--hosts, --input-on and --shuffle cannot be used with --slurm, whose nodes share their files")
+		return nil, errors.New("--hosts, --hostnames, --input-on and --shuffle cannot be used with --slurm, whose nodes share their files")
 	}
 	options, err := slurm.ParseOptions(o.Sbatch)
 	if err != nil {

@@ -75,7 +75,7 @@ type CommandLine struct {
 }
 
 // Scan takes Hadoop's options out of args, wherever they stand. It returns the
-// rest: the flags with two hyphens that are not Hadoop's, and their values.
+// rest: -j, the flags with two hyphens that are not Hadoop's, and their values.
 func Scan(args []string) (line *CommandLine, rest []string, err error) {
 	line = &CommandLine{values: map[string][]string{}}
 	for afterFlag := false; len(args) > 0; {
@@ -100,6 +100,8 @@ func Scan(args []string) (line *CommandLine, rest []string, err error) {
 			line.Action = Action(word)
 		case strings.HasPrefix(word, "--"):
 			rest, afterFlag = append(rest, word), !strings.Contains(word, "=")
+		case strings.TrimRight(word, "0123456789") == "-j":
+			rest, afterFlag = append(rest, word), word == "-j"
 		case mayBeValue:
 			rest = append(rest, word)
 		case line.Action != RunJob && line.path == "":
@@ -163,7 +165,7 @@ func unexpected(word string) error {
 	if meant := nearest(word, slices.Values(names)); meant != "" {
 		return fmt.Errorf("unknown option %s; did you mean %s?", word, meant)
 	}
-	return fmt.Errorf("unknown option %s; %s", word, quoting)
+	return fmt.Errorf("unknown option %s; see streamjob --help; %s", word, quoting)
 }
 
 func (c *CommandLine) has(name string) bool {

@@ -186,7 +186,7 @@ func (p Path) escapes() error {
 // parse reads a name, which without a scheme lies in the root if inside is set.
 func (f *FS) parse(name string, inside bool) (Path, error) {
 	if name == "" {
-		return Path{}, errors.New("a path cannot be empty")
+		return Path{}, errors.New("a path cannot be empty; is a variable unset, or a comma left over in a list?")
 	}
 	p := Path{fs: f, inside: inside, name: name}
 	if scheme, host, rest, ok := cutURI(name); ok {

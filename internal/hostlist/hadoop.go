@@ -79,6 +79,8 @@ func (e Environment) Find(file, names string) ([]Host, error) {
 			err = fmt.Errorf("no hosts in %s", namesSource)
 		}
 		return hosts, err
+	case file != "" && strings.ContainsAny(file, ",[@:") && !exists(firstExisting(file, filepath.Join(e.confDir, file))):
+		return nil, fmt.Errorf("%s %s: no such file; to name the hosts themselves, use %s", fileSource, file, namesSource)
 	case file != "":
 		return ReadFile(firstExisting(file, filepath.Join(e.confDir, file)))
 	case e.confDir != "":

@@ -82,8 +82,10 @@ func Create(path string, overwrite bool, needed []string) (f *Folder, err error)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, fmt.Errorf("create %s: %w", path, scratch.Cause(err))
 	}
-	if f.staging, err = scratch.CreateFolder(path); err != nil {
+	if f.staging, err = scratch.CreateFolder(path); errors.Is(err, scratch.ErrBusy) {
 		return nil, fmt.Errorf("output %w", err)
+	} else if err != nil {
+		return nil, err
 	}
 	return f, nil
 }
