@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 
+	"pipemr/internal/child"
 	"pipemr/internal/cli"
 	"pipemr/internal/fieldsel"
 	"pipemr/internal/filter"
@@ -67,7 +69,7 @@ type options struct {
 func main() { cli.Main(command, &options{}) }
 
 func (o *options) Run(ctx context.Context) error {
-	return o.Observe(func(collector *stats.Collector) error {
+	err := o.Observe(func(collector *stats.Collector) error {
 		config, err := o.config()
 		if err != nil {
 			return err
@@ -83,6 +85,10 @@ func (o *options) Run(ctx context.Context) error {
 		}
 		return sink.Commit()
 	})
+	if exit, ok := errors.AsType[*child.ExitError](err); ok && exit.Code == 1 && strings.HasSuffix(exit.Name, "grep") {
+		return fmt.Errorf("%w, as it does when nothing matches; pass --ok-exit 0,1", err)
+	}
+	return err
 }
 
 func (o *options) config() (config mapper.Config, err error) {

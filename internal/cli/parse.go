@@ -88,7 +88,7 @@ func withoutIdleGuesses(message string) string {
 func (c Command) newParser(options Options) (*kong.Kong, error) {
 	parser, err := kong.New(options, kong.Name(c.Name), kong.NoDefaultHelp(), kong.Embed(&standardFlags{}),
 		kong.WithHyphenPrefixedParameters(true), kong.KindMapper(reflect.String, kong.MapperFunc(rawString)),
-		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)))
+		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)), kong.KindMapper(reflect.Uint, kong.MapperFunc(decimal)))
 	if err != nil {
 		return nil, err
 	}
@@ -116,9 +116,15 @@ func decimal(ctx *kong.DecodeContext, target reflect.Value) error {
 		return err
 	}
 	n, err := strconv.Atoi(fmt.Sprint(token.Value))
-	if err != nil {
+	switch {
+	case err != nil:
 		return fmt.Errorf("%q is not a whole number, or is too large", token.Value)
+	case target.CanInt():
+		target.SetInt(int64(n))
+	case n < 0:
+		return errors.New("it cannot be negative")
+	default:
+		target.SetUint(uint64(n))
 	}
-	target.SetInt(int64(n))
 	return nil
 }

@@ -105,9 +105,6 @@ func (r *Reader) decode(name string, options Options) (stream io.Reader, offset 
 		if offset > 0 && options.Format.Name == format.Offsets { // the first key is 0, so that form drops the mark itself
 			stream, offset = io.MultiReader(strings.NewReader(markUTF8), stream), 0
 		}
-		if offset > 0 && options.Format.Name == format.Offsets { // it drops the mark itself, to key that line 0
-			stream, offset = io.MultiReader(strings.NewReader(markUTF8), stream), 0
-		}
 	}
 	return stream, offset, err
 }
@@ -126,6 +123,9 @@ func (r *Reader) start(split Split, options Options) error {
 		if stream, at, err = r.clip(stream, at, *split.Range, spec); err != nil {
 			return err
 		}
+	}
+	if options.Clean && spec == (format.Spec{}) && at.Offset == 0 {
+		stream = &packedWatch{stream: stream, name: name}
 	}
 	if spec.Framing() == record.Lines {
 		r.text = &textWatch{stream: stream, name: name, offset: at.Offset, clean: options.Clean && !spec.CR,

@@ -94,7 +94,8 @@ type KeyNames struct {
 	table tally.Table
 }
 
-// ByKey gives each key a part of its own.
+// ByKey gives each key a part of its own. A line's byte order mark and the CR of
+// its CRLF are no part of its key, though they stay in the line.
 func ByKey(keys Keys) (Rule, *KeyNames, error) {
 	selector, err := keys.selector()
 	if err != nil {
@@ -106,6 +107,9 @@ func ByKey(keys Keys) (Rule, *KeyNames, error) {
 		var joined []byte
 		for i, text := range texts {
 			start := len(all)
+			if keys.Framing == record.Lines {
+				text = bytes.TrimSuffix(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r"))
+			}
 			switch {
 			case !keys.whole():
 				all = append(all, selector.Key(&joined, text)...)
