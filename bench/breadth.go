@@ -186,6 +186,9 @@ func smallRows() (rows []row) {
 			ours:  us("in=1k; " + f.command),
 			peers: []contender{{name: "an empty Go program", needs: []string{}, command: "./empty-go >out", reference: true}},
 		}
+		if f.name == "pipemap" {
+			start.peers[0].name, start.peers[0].command = "an empty Go program, and cat", "./empty-go; cat 1k >out"
+		}
 		megabyte := row{id: "1mb-" + f.name, work: "1 MB through `" + f.name + "`", inputs: []string{"1m"}, repeats: 20, ours: us("in=1m; " + f.command)}
 		if f.peer != "" {
 			megabyte.target, megabyte.peers = 1, []contender{{name: f.peer, command: "in=1m; " + f.peerCommand}}

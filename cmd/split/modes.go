@@ -76,6 +76,7 @@ func (o *options) divide(ctx context.Context, inputs *filter.Inputs, collector *
 			return err
 		}
 		defer folder.Discard()
+		cfg.Writers = partition.Writers()
 		folder.Titles = &titles
 		if err := fill(folder); err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 // and a branch on the length, which cost more than all else on a word count.
 const short = 16
 
-// appendFast handles the two conversions through which all of a text job passes.
+// appendFast handles the conversions that only change the framing, through which all of a job passes.
 func (c *Converter) appendFast(dst []byte, block record.Block) (_ []byte, handled bool) {
 	from, to := &c.from, &c.to
 	switch {
@@ -24,6 +24,8 @@ func (c *Converter) appendFast(dst []byte, block record.Block) (_ []byte, handle
 		return linesToPairs(dst, block, c.fromSep[0]), true
 	case !from.Name.IsLines() && to.Name == Text && c.shape.key && c.shape.value && !to.Exact && len(c.sep) == 1 && len(c.lineEnd) == 1:
 		return pairsToLines(dst, block, c.sep[0], c.lineEnd[0], to.Trailing), true
+	case !from.Name.IsLines() && to.Name == TypedBytes:
+		return pairsToItems(dst, block.Data), true
 	}
 	return dst, false
 }
@@ -124,4 +126,13 @@ func shortPairsToLines(dst, data []byte, at, done int, sep, end byte, trailing b
 		at, done = at+8+keyLen+valueLen, done+size+1
 	}
 	return at, done
+}
+
+func pairsToItems(dst, data []byte) []byte {
+	for len(data) > 0 {
+		var key, value []byte
+		key, value, data = record.CutPair(data)
+		dst = append(append(dst, key...), value...)
+	}
+	return dst
 }

@@ -1,6 +1,8 @@
 package partition
 
 import (
+	"cmp"
+
 	"pipemr/internal/format"
 	"pipemr/internal/limits"
 	"pipemr/internal/ordered"
@@ -9,7 +11,7 @@ import (
 	"pipemr/internal/tally"
 )
 
-// A Sink receives each part's records, one call at a time. A block is valid only during the call.
+// A Sink receives each part's records. A block is valid only during the call.
 type Sink interface {
 	WriteBlock(part int, block record.Block) error
 }
@@ -23,12 +25,15 @@ type Config struct {
 	// Convert, if set, turns lines into pairs before they are divided. It comes
 	// after the counting, so a repeated line is converted once.
 	Convert *format.Converter
+	// Writers is how many parts the sink can take at once; 0 is 1.
+	Writers int
 	Stats   *stats.Collector
 }
 
 // Distribute passes each record of src to its part.
-func Distribute(src record.Source, sink Sink, cfg Config) error {
-	out := &buffers{sink: sink, parts: make([]record.Block, cfg.Parts), stats: cfg.Stats}
+func Distribute(src record.Source, sink Sink, cfg Config) (err error) {
+	out := &buffers{lanes: newLanes(sink, max(cfg.Writers, 1)), parts: make([]record.Block, cfg.Parts), stats: cfg.Stats}
+	defer func() { err = cmp.Or(err, out.lanes.close()) }()
 	out.stats.Update(func(r *stats.Report) { r.Partitions = make([]stats.Partition, cfg.Parts) })
 	assigners := make([]assigner, 2*limits.CPUs()) // so that a core has work while one waits for its turn
 	work := func(worker int, block record.Block, turn ordered.Turn) error {
@@ -41,7 +46,8 @@ func Distribute(src record.Source, sink Sink, cfg Config) error {
 			block.Data, block.Framing = a.converted, record.Pairs
 		}
 		if cfg.Parts == 1 {
-			return out.write(0, block)
+			out.count(0, block)
+			return sink.WriteBlock(0, block)
 		}
 		if err := a.assign(cfg.Rule, block); err != nil {
 			return err
@@ -52,7 +58,6 @@ func Distribute(src record.Source, sink Sink, cfg Config) error {
 		return out.add(block, a.ends, a.parts)
 	}
 
-	var err error
 	switch {
 	case cfg.Count:
 		err = counted(src, func(block record.Block) error { return work(0, block, ordered.Turn{}) })
@@ -107,7 +112,7 @@ func (a *assigner) assign(rule Rule, block record.Block) error {
 
 // buffers collects each part's records into blocks.
 type buffers struct {
-	sink  Sink
+	lanes *lanes
 	parts []record.Block
 	held  int // bytes, in all parts
 	stats *stats.Collector
@@ -157,18 +162,21 @@ func (b *buffers) flush() error {
 
 func (b *buffers) flushPart(part int) error {
 	block := b.parts[part]
-	b.held -= len(block.Data)
-	// A buffer is kept only while it is well used, or sorted input would leave a large one in every part.
-	if b.parts[part] = (record.Block{}); cap(block.Data) <= max(2*len(block.Data), 4*maxHeld/len(b.parts)) {
-		b.parts[part].Data = block.Data[:0]
-	}
 	if block.Records == 0 {
+		b.parts[part].Data = nil // or sorted input would leave a large buffer in every part
 		return nil
 	}
-	return b.write(part, block)
+	b.held -= len(block.Data)
+	if b.parts[part] = (record.Block{}); len(block.Data) >= record.BlockSize && len(b.parts)*record.BlockSize <= 4*maxHeld {
+		b.parts[part].Data = b.lanes.buffer()
+	} else if cap(block.Data) <= 4*maxHeld/len(b.parts) {
+		b.parts[part].Data = make([]byte, 0, cap(block.Data))
+	}
+	b.count(part, block)
+	return b.lanes.send(part, block)
 }
 
-func (b *buffers) write(part int, block record.Block) error {
+func (b *buffers) count(part int, block record.Block) {
 	b.stats.Update(func(r *stats.Report) {
 		records, bytes := block.Total()
 		r.OutputRecords += int64(records)
@@ -178,5 +186,4 @@ func (b *buffers) write(part int, block record.Block) error {
 			r.Partitions[part].Bytes += int64(bytes)
 		}
 	})
-	return b.sink.WriteBlock(part, block)
 }

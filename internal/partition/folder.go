@@ -1,14 +1,14 @@
 package partition
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/zeebo/xxh3"
+	"sync"
 
 	"pipemr/internal/format"
 	"pipemr/internal/limits"
@@ -34,7 +34,7 @@ func fileName(key []byte) string {
 	case len(name) == 0:
 		return "%empty"
 	case len(name) > longest:
-		return fmt.Sprintf("%s%%~%x", name[:longest], xxh3.Hash128(key).Bytes())
+		return fmt.Sprintf("%s%%~%.16x", name[:longest], sha256.Sum256(key))
 	}
 	return string(name)
 }
@@ -49,9 +49,13 @@ type Folder struct {
 	name     func(part int) string
 	from, to format.Spec
 
+	mu      sync.Mutex
 	files   []*partFile
 	mayOpen int // how many more files may stay open
 }
+
+// Writers is how many parts of a Folder may be written at once.
+func Writers() int { return max(1, min(limits.CPUs(), limits.OpenFiles()/4)) }
 
 // CreateFolder starts a folder at path, which must be missing or empty. The first
 // parts get a file even if they stay empty.
@@ -65,7 +69,7 @@ func CreateFolder(path string, parts int, name func(part int) string, from, to f
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{staged: staged, path: path, name: name, from: from, to: to, mayOpen: limits.OpenFiles() - 2}
+	f := &Folder{staged: staged, path: path, name: name, from: from, to: to, mayOpen: limits.OpenFiles() - 2 - Writers()}
 	for part := range parts {
 		if _, err := f.file(part); err != nil {
 			f.Discard()
@@ -84,6 +88,8 @@ type partFile struct {
 }
 
 func (f *Folder) file(part int) (*partFile, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	for part >= len(f.files) {
 		f.files = append(f.files, nil)
 	}

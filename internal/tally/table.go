@@ -5,10 +5,9 @@ package tally
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
-
-	"github.com/zeebo/xxh3"
 
 	"pipemr/internal/arena"
 )
@@ -43,7 +42,10 @@ const (
 )
 
 // seeds differ from run to run, so that no input is slow every time. Ids do not depend on them.
-var seeds = [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}
+var (
+	seeds    = [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}
+	longSeed = maphash.MakeSeed()
+)
 
 // masks[n] keeps the first n bytes of three little-endian words.
 var masks = func() (masks [inlineSize + 1][3]uint64) {
@@ -87,7 +89,7 @@ func (t *Table) prepare(keys [][]byte) {
 		probe := &t.probes[i%batchSize]
 		probe.size = uint32(len(key) + 1)
 		if len(key) > inlineSize {
-			probe.a, probe.b, probe.c = xxh3.HashSeed(key, seeds[0]), 0, 0
+			probe.a, probe.b, probe.c = maphash.Bytes(longSeed, key), 0, 0
 		} else {
 			mask := &masks[len(key)]
 			if cap(key) < inlineSize {

@@ -25,24 +25,33 @@ func (k Kind) Hash(payload []byte) int32 {
 
 // HashBytes continues the hash h = 31*h + b over b, whose bytes are signed.
 func HashBytes(h int32, b []byte) int32 {
-	// Eight steps at once: neighbouring lanes of a word are folded in three
-	// multiplications, on bytes made unsigned by adding 128 to each.
-	const (
-		p2, p4 = 31 * 31, 31 * 31 * 31 * 31
-		p8     = p4 * p4 % (1 << 32)
-		bias   = 128 * (p4*p4 - 1) / 30 % (1 << 32)
-	)
 	sum := uint32(h)
-	for ; len(b) >= 8; b = b[8:] {
-		w := binary.LittleEndian.Uint64(b) ^ 0x8080808080808080
-		w = w&0x00ff00ff00ff00ff*31 + w>>8&0x00ff00ff00ff00ff
-		w = w&0x0000ffff0000ffff*p2 + w>>16&0x0000ffff0000ffff
-		sum = sum*p8 + uint32(w)*p4 + uint32(w>>32) - bias
+	for ; len(b) >= 16; b = b[16:] {
+		sum = sum*(p8*p8%(1<<32)) + hashWord(b)*p8 + hashWord(b[8:])
+	}
+	if len(b) >= 8 {
+		sum, b = sum*p8+hashWord(b), b[8:]
 	}
 	for _, c := range b {
 		sum = 31*sum + uint32(int8(c))
 	}
 	return int32(sum)
+}
+
+// Powers of 31.
+const (
+	p2 = 31 * 31
+	p4 = p2 * p2
+	p8 = p4 * p4 % (1 << 32)
+)
+
+// hashWord is the hash of eight bytes from 0. It makes them unsigned by adding 128
+// to each, and folds neighbouring lanes of the word into its upper half.
+func hashWord(b []byte) uint32 {
+	const halves, bias = 1 + p4<<32, 128 * (p4*p4 - 1) / 30 % (1 << 32)
+	w := binary.LittleEndian.Uint64(b) ^ 0x8080808080808080
+	w = w&0x00ff00ff00ff00ff*31 + w>>8&0x00ff00ff00ff00ff
+	return uint32((w&0x0000ffff0000ffff*(p2*halves)+w>>16&0x0000ffff0000ffff*halves)>>32) - bias
 }
 
 // BytewiseOrder reports whether Hadoop orders keys of this kind by their payload's bytes.
