@@ -258,9 +258,10 @@ func (r *run) countAttempt(record Record) {
 	if record.ID.Task.Reduce {
 		launched, failed, reused = hadoopconf.LaunchedReduces, hadoopconf.FailedReduces, hadoopconf.ReusedReduces
 	}
-	if record.State == Reused {
+	switch record.State {
+	case Reused:
 		launched = reused
-	} else if record.State == Failed {
+	case Failed:
 		r.summary.Counters.Add(failed, 1)
 	}
 	r.summary.Counters.Add(launched, 1)

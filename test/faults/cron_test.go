@@ -56,7 +56,7 @@ func (c *cron) run(t *testing.T, line string) string {
 	}
 	check(t, os.Chmod(c.work, 0o555))
 	r := start(t, c.group.confine(cmd))
-	stdout := r.succeed(t, patience)
+	stdout := r.succeed(t)
 	if r.stderr.Len() > 0 {
 		t.Errorf("cron would send mail: %s", &r.stderr)
 	}

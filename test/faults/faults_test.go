@@ -90,7 +90,7 @@ func newTrial(t *testing.T, s scenario, shared string) *trial {
 		}
 	}
 	if s.old != "" {
-		tr.shell(t, s.old).succeed(t, patience)
+		tr.shell(t, s.old).succeed(t)
 	}
 	return tr
 }
@@ -126,10 +126,10 @@ func (tr *trial) leftovers(t *testing.T, spare ...string) (names []string) {
 func measure(t *testing.T, s scenario, shared string) *cleanRun {
 	tr := newTrial(t, s, shared)
 	began := time.Now()
-	tr.start(t, "").succeed(t, patience)
+	tr.start(t, "").succeed(t)
 	clean := &cleanRun{took: time.Since(began), output: tr.output(t)}
-	got := tr.shell(t, "find results/out -type f -exec cat {} + | tr -d '\\t' | sort").succeed(t, patience)
-	if want := tr.shell(t, s.oracle+" | tr -d '\\t' | sort").succeed(t, patience); got != want {
+	got := tr.shell(t, "find results/out -type f -exec cat {} + | tr -d '\\t' | sort").succeed(t)
+	if want := tr.shell(t, s.oracle+" | tr -d '\\t' | sort").succeed(t); got != want {
 		t.Fatalf("%s: the output is wrong even without a fault", s.name)
 	}
 	return clean
@@ -166,7 +166,7 @@ func (tr *trial) suffer(t *testing.T, f fault) (landed bool, fate string) {
 		check(t, os.RemoveAll(tr.dir+"/results/out"))
 	}
 	began := time.Now()
-	tr.start(t, "").succeed(t, patience)
+	tr.start(t, "").succeed(t)
 	if tr.clean.took = time.Since(began); !maps.Equal(tr.output(t), tr.clean.output) {
 		t.Error("the rerun's output is wrong")
 	}

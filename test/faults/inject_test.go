@@ -53,7 +53,7 @@ func (tr *trial) strike(t *testing.T, hit func(*run) bool) outcome {
 	case <-time.After(time.Duration(tr.random.Float64() * float64(tr.clean.took))):
 	}
 	landed := r.soon(func() bool { return hit(r) })
-	return outcome{status: r.finish(t, patience), stderr: r.stderr.String(), landed: landed}
+	return outcome{status: r.finish(t), stderr: r.stderr.String(), landed: landed}
 }
 
 func (tr *trial) pickSignal() syscall.Signal {
@@ -149,7 +149,7 @@ var spaceMessage = regexp.MustCompile("no space left on device|file too large")
 // cramped runs the command after a shell prelude. A failure must name the cause.
 func (tr *trial) cramped(t *testing.T, prelude string) outcome {
 	r := tr.start(t, prelude)
-	result := outcome{status: r.finish(t, patience), stderr: r.stderr.String()}
+	result := outcome{status: r.finish(t), stderr: r.stderr.String()}
 	if result.landed = spaceMessage.MatchString(result.stderr); result.status != 0 && !result.landed {
 		t.Errorf("status %d, with no word of the lack of space:\n%s", result.status, result.stderr)
 	}

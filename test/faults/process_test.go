@@ -93,11 +93,11 @@ func (r *run) soon(try func() bool) bool {
 
 // finish waits for the run and returns its status as a shell would give it. The
 // test fails if the run is stuck, or if any of its processes outlives it.
-func (r *run) finish(t *testing.T, limit time.Duration) int {
+func (r *run) finish(t *testing.T) int {
 	t.Helper()
 	select {
 	case <-r.ended:
-	case <-time.After(limit):
+	case <-time.After(patience):
 	}
 	const dying = 20 * time.Second
 	if !eventually(dying, func() bool { return len(r.processes()) == 0 }) {
@@ -116,9 +116,9 @@ func (r *run) finish(t *testing.T, limit time.Duration) int {
 }
 
 // succeed is finish for a run that must end well. It returns the standard output.
-func (r *run) succeed(t *testing.T, limit time.Duration) string {
+func (r *run) succeed(t *testing.T) string {
 	t.Helper()
-	if status := r.finish(t, limit); status != 0 {
+	if status := r.finish(t); status != 0 {
 		t.Fatalf("%q: status %d\n%s", r.cmd.Args, status, &r.stderr)
 	}
 	return r.stdout.String()
