@@ -49,7 +49,7 @@ func main() { cli.Main(command, &options{}) }
 
 func (o *options) Run(context.Context) error {
 	if o.IO == nil && o.From == nil && o.To == nil {
-		return errors.New("give --from, --to or both, as in --from seq --to jsonl; choose from text, rawbytes, typedbytes, seq, jsonl")
+		return errors.New("give both formats, or the one that is not text, as in --from seq --to jsonl; choose from text, rawbytes, typedbytes, seq, jsonl")
 	}
 	files, err := o.Files(true)
 	if err != nil {

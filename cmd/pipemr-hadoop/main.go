@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,12 +53,17 @@ The subcommands of "fs" take Hadoop's patterns (* ? [a-c] {a,b}) in each PATH:
 type options struct {
 	Config   string   `placeholder:"DIR" help:"Accepted as by hadoop, and not read."`
 	Loglevel string   `placeholder:"LEVEL" help:"Accepted as by hadoop, and not used."`
-	Words    []string `arg:"" name:"command" passthrough:"partial"`
+	Words    []string `arg:"" optional:"" name:"command" passthrough:"partial"`
 }
+
+const verbs = "fs, dfs, jar, streaming and version"
 
 func main() { cli.Main(command, &options{}) }
 
 func (o *options) Run(context.Context) error {
+	if len(o.Words) == 0 {
+		return errors.New("name a command; there are " + verbs + "; see pipemr-hadoop --help")
+	}
 	switch verb, args := o.Words[0], o.Words[1:]; verb {
 	case "fs", "dfs":
 		return runShell(args)
@@ -74,7 +80,7 @@ func (o *options) Run(context.Context) error {
 		_, err := fmt.Printf("Hadoop %s\nThis is pipemr %s, which stands in for Hadoop Streaming.\n", hadoopVersion, cli.Version())
 		return err
 	default:
-		return fmt.Errorf("%s is not supported; pipemr's hadoop has fs, dfs, jar, streaming and version", verb)
+		return fmt.Errorf("%s is not supported; pipemr's hadoop has %s", verb, verbs)
 	}
 }
 

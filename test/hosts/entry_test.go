@@ -1,0 +1,23 @@
+package hosts
+
+import (
+	"path/filepath"
+	"testing"
+
+	"pipemr/internal/shell"
+)
+
+func TestHostnamesStandInForAFile(t *testing.T) {
+	s := newSite(t)
+	s.equal(s.sh("streamjob --quiet --hostnames a,b -j 1 -input in -output out -mapper cat -reducer 'wc -l'; tr -d ' ' <out/part-00000"), "2501\t\n")
+}
+
+func TestClusterRunPublishesWhole(t *testing.T) {
+	script, err := filepath.Abs("../../scripts/cluster-run.sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, run := newSite(t), shell.Quote(script)
+	s.equal(s.sh(run+" hosts cat 'wc -l' out/ in/1; ls out; tr -d ' ' <out/part-00000"), "_SUCCESS\npart-00000\n1000\n")
+	s.equal(s.sh(run+` hosts "mkdir -p '$PWD/taken/theirs'; cat" cat taken in/1 || ls taken`), "theirs\n")
+}
