@@ -29,7 +29,7 @@ dumptb writes text files and SequenceFiles to standard output as typed bytes. lo
 		{Code: "0", Meaning: "The output is published."},
 		{Code: "1", Meaning: "A usage error, a command or shipped file that is missing, or a task that failed."},
 		{Code: "3", Meaning: "--verify found a change that alters the output. It gives 0 if none does."},
-		{Code: "5", Meaning: "The input is missing or holds a folder; or the output exists, is being made by another job, or cannot be written."},
+		{Code: "5", Meaning: "The input is missing or holds a folder; or the output exists, is being made by another job, or cannot be created."},
 		{Code: "128+n", Meaning: "Ended by signal n."},
 	},
 	UsageStatus: job.StatusFailed,

@@ -95,6 +95,8 @@ func (r *run) hint(failure *runner.Failure, timedOut bool) string {
 		return hadoopconf.TimeoutCure
 	case strings.Contains(failure.Message, syscall.ENOSPC.Error()) && strings.Contains(failure.Message, r.scratch.Path):
 		return "the disk of " + filepath.Dir(r.scratch.Path) + " is full; set TMPDIR to a folder with more room"
+	case strings.Contains(failure.Message, syscall.ENOSPC.Error()):
+		return "the disk of the output, " + r.OutputPath + ", is full"
 	case argv == nil:
 		return ""
 	case strings.Contains(failure.Message, "SIGKILL"):

@@ -4,7 +4,9 @@ package stats
 
 import (
 	"encoding/json"
+	"strconv"
 	"sync"
+	"unicode/utf8"
 )
 
 // Version is the version of Report's JSON form.
@@ -38,6 +40,7 @@ type Report struct {
 
 // Count adds to one of the program's counters.
 func (r *Report) Count(group, name string, amount int64) {
+	group, name = forJSON(group), forJSON(name)
 	if r.Counters == nil {
 		r.Counters = map[string]map[string]int64{}
 	}
@@ -45,6 +48,16 @@ func (r *Report) Count(group, name string, amount int64) {
 		r.Counters[group] = map[string]int64{}
 	}
 	r.Counters[group][name] += amount
+}
+
+// forJSON escapes a name that is not UTF-8. JSON would replace such bytes, and so
+// let one counter overwrite another.
+func forJSON(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+	quoted := strconv.Quote(name)
+	return quoted[1 : len(quoted)-1]
 }
 
 // Group is one key and its number of records.
