@@ -91,7 +91,7 @@ func openFile(file File) (r *Reader, err error) {
 // decode returns the file's bytes from its first record on, and that record's offset.
 func (r *Reader) decode(name string, options Options) (stream io.Reader, offset int64, err error) {
 	stream = stored{r.file, r.listed}
-	if codec := compress.ForPath(name); codec != nil {
+	if codec := compress.ForPath(name); codec != nil && !r.isBareSeq(options.Format) {
 		unpacked, err := codec.NewReader(stream)
 		if err != nil {
 			return nil, 0, nameError(name, err)
@@ -107,6 +107,17 @@ func (r *Reader) decode(name string, options Options) (stream io.Reader, offset 
 		}
 	}
 	return stream, offset, err
+}
+
+// isBareSeq reports whether a SequenceFile is wanted and the file is one as it
+// stands. Its header names its codec, so its extension then means nothing.
+func (r *Reader) isBareSeq(spec format.Spec) bool {
+	if spec.Name != format.Seq || !r.plain {
+		return false
+	}
+	head := make([]byte, format.SeqProbeSize)
+	n, _ := r.file.ReadAt(head, 0) // a fault shows when the file is read
+	return format.IsSeq(head[:n])
 }
 
 func (r *Reader) start(split Split, options Options) error {

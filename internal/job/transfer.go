@@ -12,6 +12,7 @@ import (
 	"pipemr/internal/hadoopfs"
 	"pipemr/internal/job/runner"
 	"pipemr/internal/job/splits"
+	"pipemr/internal/scratch"
 )
 
 // Dump writes the pairs of each file that a path stands for, as typed bytes.
@@ -43,7 +44,16 @@ func Load(ctx context.Context, transfer *hadoopconf.Transfer, fsys *hadoopfs.FS,
 	} else if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return convert(ctx, runner.IO{Stdin: stdin}, "--from", "typedbytes", "--to", transfer.Format.String(), "-o", path)
+	// kvconv's -o would compress the whole file if its name looked like a codec's.
+	file, err := scratch.CreateFile(path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if err := convert(ctx, runner.IO{Stdin: stdin, Stdout: file}, "--from", "typedbytes", "--to", transfer.Format.String()); err != nil {
+		return err
+	}
+	return file.Commit()
 }
 
 func convert(ctx context.Context, streams runner.IO, args ...string) error {
