@@ -10,6 +10,7 @@ import (
 
 	"pipemr/internal/cli"
 	"pipemr/internal/filter"
+	"pipemr/internal/format"
 	"pipemr/internal/input"
 	"pipemr/internal/key"
 	"pipemr/internal/limits"
@@ -34,7 +35,7 @@ One CMD gets all the records, unchanged, and is not started if there are none. I
 
 Numbers are decimals of any length, such as 12, -0.50 or 1e-3; anything else is an error. Sums are exact, and keep as many decimal places as their terms have. A mean has at least 15 significant digits.
 
---agg and --collect pass over the CR of a CRLF, and over lines with nothing but blanks and separators. They refuse a CSV field with the separator inside quotes. No group has to fit in memory, except as a line of --collect.`,
+--agg and --collect pass over the CR of a CRLF, and over lines with nothing but blanks and separators. They refuse a CSV field with the separator inside quotes. No group has to fit in memory, unless --collect writes another form than text.`,
 	Examples: []cli.Example{
 		{What: "Count words", Line: "tr -s ' ' '\\n' <book.txt | pipereduce --sort --agg count"},
 		{What: "Orders and turnover for each city, from a CSV file with a title line", Line: "pipereduce --sort --header -t, -k2,2 --agg count,sum:price sales.csv"},
@@ -85,6 +86,10 @@ func (o *options) Run(ctx context.Context) error {
 	if room.ReverseValues = o.ReverseValues; o.ReverseValues && (!o.Sort || inputs.Format.Framing() != record.Pairs) {
 		return errors.New("--reverse-values needs --sort, and --io with a form of pairs")
 	}
+	_, to := o.Formats()
+	if o.Collect && o.Pack == "" {
+		mode = reducer.Collect{InPieces: format.NewConverter(mode.Output(inputs.Format), to).Identity()}
+	}
 	return o.Observe(func(collector *stats.Collector) error {
 		r, err := reducer.New(reducer.Config{Format: inputs.Format, Keys: o.Options, Sort: o.Sort, Grouped: o.Grouped,
 			Header: o.Header, Raw: o.Raw, Room: room, Stats: collector}, mode)
@@ -94,7 +99,6 @@ func (o *options) Run(ctx context.Context) error {
 			return o.combine(ctx, r, inputs)
 		}
 		inputs.Count(collector)
-		_, to := o.Formats()
 		err = o.WriteRecords(mode.Output(inputs.Format), to, collector, func(emit reducer.Emit) error {
 			return r.Run(ctx, inputs.Openers, emit)
 		})

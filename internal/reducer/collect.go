@@ -12,13 +12,16 @@ import (
 )
 
 // Collect makes one record of each group: the key, then the other fields of each
-// record. That record is the one thing that has to fit in memory.
-type Collect struct{}
+// record. That record has to fit in memory, unless it is a line that may go in pieces.
+type Collect struct {
+	// InPieces lets an emitted block end inside a line, for output that is only copied.
+	InPieces bool
+}
 
 // Output implements Mode.
 func (Collect) Output(input format.Spec) format.Spec { return withTextValues(input) }
 
-func (Collect) reduce(_ context.Context, r *reduction, emit Emit) error {
+func (c Collect) reduce(_ context.Context, r *reduction, emit Emit) error {
 	src, err := r.groups()
 	if err != nil {
 		return err
@@ -61,6 +64,9 @@ func (Collect) reduce(_ context.Context, r *reduction, emit Emit) error {
 				}
 			}
 			data = data[size:]
+		}
+		if c.InPieces && len(out.Data) >= record.BlockSize {
+			return out.flush()
 		}
 		return nil
 	})

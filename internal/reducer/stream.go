@@ -129,7 +129,7 @@ func (o *output) pair(key, value []byte) error {
 }
 
 func (o *output) flush() error {
-	if o.Records == 0 {
+	if len(o.Data) == 0 {
 		return nil
 	}
 	err := o.emit(o.Block)

@@ -81,11 +81,13 @@ func TestCron(t *testing.T) {
 	write(t, c.work+"/kit"+awkward+"/shipped", "exec cat\n")
 
 	const (
-		all   = `cat "$IN"/*`
-		job   = `"$B"/streamjob --quiet -input "$IN" -output "$OUT" --jobs 16 `
-		parts = `; cat "$OUT"/part-*`
-		keys  = all + ` | cut -f1 | sort | uniq -c | awk '{print $2 "\t" $1}'`
+		all     = `cat "$IN"/*`
+		job     = `"$B"/streamjob --quiet -input "$IN" -output "$OUT" --jobs 16 `
+		nothing = "true"
+		parts   = `; cat "$OUT"/part-*`
+		keys    = all + ` | cut -f1 | sort | uniq -c | awk '{print $2 "\t" $1}'`
 	)
+	expected := map[string]string{all: sortLines(t, c.run(t, all)), keys: sortLines(t, c.run(t, keys)), nothing: ""}
 	for _, mode := range []struct{ line, oracle string }{
 		{job + `-mapper cat -combiner cat -reducer cat -numReduceTasks 3` + parts, all},
 		{job + `-mapper cat -numReduceTasks 40` + parts, all},
@@ -112,10 +114,10 @@ func TestCron(t *testing.T) {
 		{`"$B"/pipesplit -n 40 -j 16 "$IN"/* -- "$PROGRAM"`, all},
 		{`"$B"/pipesplit -n 2 "$IN"/* --pack "$OUT"; "$B"/extsort --part 0 "$OUT"; "$B"/pipesplit --part 1 "$OUT"`, all},
 		{`"$B"/kvconv --from text --to seq "$IN"/* -o "$OUT"; "$B"/kvconv --from seq --to text "$OUT"`, all},
-		{`"$B"/extsort; "$B"/pipemap -- cat; "$B"/pipereduce --agg count`, "true"},
+		{`"$B"/extsort; "$B"/pipemap -- cat; "$B"/pipereduce --agg count`, nothing},
 	} {
 		t.Run(mode.line, func(t *testing.T) {
-			if got, want := c.run(t, mode.line), c.run(t, mode.oracle); sortLines(t, got) != sortLines(t, want) {
+			if got, want := sortLines(t, c.run(t, mode.line)), expected[mode.oracle]; got != want {
 				t.Errorf("the output differs from that of %s: %d bytes for %d", mode.oracle, len(got), len(want))
 			}
 		})
@@ -134,6 +136,7 @@ func TestMemoryLimit(t *testing.T) {
 		`"$B"/streamjob --quiet -input "$IN" -output "$OUT" -mapper cat -reducer 'wc -l'; cat "$OUT"/part-*`,
 		`"$B"/pipemap -- cat <"$IN" | "$B"/extsort | "$B"/pipereduce -j 2 -- cat | wc -l`,
 		`"$B"/pipereduce --sort --agg count "$IN" | wc -l`,
+		`sed 's/^/one key\t/' "$IN" | "$B"/pipereduce --grouped --collect | tr -dc '\t' | wc -c`,
 	} {
 		if got := strings.TrimSpace(c.run(t, line)); got != fmt.Sprint(lines) {
 			t.Errorf("%s gave %s lines", line, got)
