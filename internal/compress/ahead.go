@@ -4,6 +4,8 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+
+	"pipemr/internal/eof"
 )
 
 const (
@@ -40,7 +42,7 @@ func readAhead(dec decoder, explain func(error) error) *aheadReader {
 		for next := (piece{}); next.err == nil; {
 			select {
 			case buf := <-r.free:
-				if next = fill(dec, buf); next.err != nil && !isEOF(next.err) {
+				if next = fill(dec, buf); next.err != nil && !eof.Clean(next.err) {
 					next.err = explain(next.err)
 				}
 				r.filled <- next

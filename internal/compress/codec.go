@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"pipemr/internal/eof"
 )
 
 // Codec is one form of compression.
@@ -115,7 +117,5 @@ func (c *Codec) explain(err error) error {
 // atEnd reports whether stream has no more bytes.
 func atEnd(stream *bufio.Reader) bool {
 	_, err := stream.Peek(1)
-	return isEOF(err)
+	return eof.Clean(err)
 }
-
-func isEOF(err error) bool { return err == io.EOF } //nolint:errorlint // only a bare io.EOF is a clean end

@@ -10,6 +10,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/pgzip"
+
+	"pipemr/internal/eof"
 )
 
 const deflateChunk = 1 << 20
@@ -54,7 +56,7 @@ func (d *zlibDecoder) reset(stream *bufio.Reader) error {
 
 func (d *zlibDecoder) Read(p []byte) (int, error) {
 	n, err := d.member.Read(p)
-	if isEOF(err) && !atEnd(d.stream) {
+	if eof.Clean(err) && !atEnd(d.stream) {
 		err = d.reset(d.stream)
 	}
 	return n, err

@@ -11,6 +11,8 @@ import (
 
 	"github.com/klauspost/compress/snappy"
 	"github.com/pierrec/lz4/v4"
+
+	"pipemr/internal/eof"
 )
 
 // Hadoop frames bare snappy and LZ4 blocks itself. A stream is a run of blocks: an
@@ -122,7 +124,7 @@ func (d *framedDecoder) Read(p []byte) (int, error) {
 		if d.due == 0 && atEnd(d.stream) {
 			return 0, io.EOF
 		}
-		if err := d.step(); isEOF(err) {
+		if err := d.step(); eof.Clean(err) {
 			return 0, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return 0, err

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+
+	"pipemr/internal/eof"
 )
 
 // ErrTooLarge means that a stream holds more than its reader allowed.
@@ -36,7 +38,7 @@ func (u *Unpacker) Append(dst, packed []byte, limit int) ([]byte, error) {
 		n, err = u.decoder.Read(dst[len(dst):cap(dst)])
 		if dst = dst[:len(dst)+n]; len(dst)-start > limit {
 			return nil, ErrTooLarge
-		} else if isEOF(err) {
+		} else if eof.Clean(err) {
 			return dst, nil
 		}
 	}

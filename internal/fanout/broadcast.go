@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/scratch"
 )
 
@@ -64,7 +65,7 @@ func tee(r io.Reader, writers []*io.PipeWriter) {
 			return gone != nil
 		})
 		if err != nil {
-			if err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+			if !eof.Clean(err) {
 				err = localError{err}
 			}
 			for _, w := range writers {

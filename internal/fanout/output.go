@@ -2,11 +2,11 @@ package fanout
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/record"
 	"pipemr/internal/remote"
 	"pipemr/internal/scratch"
@@ -46,7 +46,7 @@ func prefixLines(w *Stream, prefix string) remote.Consumer {
 		in, out := make([]byte, 0, 4<<10), []byte(nil)
 		for {
 			block, err := lines.Next(in)
-			if errors.Is(err, io.EOF) {
+			if eof.Clean(err) {
 				return nil
 			} else if err != nil {
 				return err

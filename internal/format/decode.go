@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/record"
 	"pipemr/internal/window"
 )
@@ -63,7 +64,7 @@ func (d *decoded) Next(buf []byte) (record.Block, error) {
 		case d.last:
 			d.err = io.EOF
 		default:
-			if err := d.in.Grow(); window.IsEnd(err) {
+			if err := d.in.Grow(); eof.Clean(err) {
 				d.last = true
 			} else {
 				d.err = err

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"pipemr/internal/compress"
+	"pipemr/internal/eof"
 	"pipemr/internal/format"
 	"pipemr/internal/record"
 )
@@ -115,7 +116,7 @@ func hdfsChecksum(r io.Reader) (string, error) {
 	castagnoli, chunk := crc32.MakeTable(crc32.Castagnoli), make([]byte, chunkSize)
 	for {
 		n, err := io.ReadFull(r, chunk)
-		if errors.Is(err, io.EOF) {
+		if eof.Clean(err) {
 			break
 		} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return "", err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/format"
 	"pipemr/internal/record"
 )
@@ -54,7 +55,7 @@ func OpenLike(file, first File, like format.Spec, options Options) (*Reader, err
 func (c *Chain) Next(buf []byte) (record.Block, error) {
 	for r := c.current.Load(); r != nil; {
 		block, err := r.Next(buf)
-		if err != io.EOF || len(c.left) == 0 { //nolint:errorlint // only a bare io.EOF is a clean end
+		if !eof.Clean(err) || len(c.left) == 0 {
 			return block, err
 		}
 		_ = r.Close() // it was only read

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"pipemr/internal/eof"
 )
 
 // The byte order marks.
@@ -26,7 +28,7 @@ func dropMark(stream io.Reader) (rest io.Reader, offset int64, decoded bool, err
 		if head == markUTF8 {
 			return stream, int64(len(head)), false, nil
 		}
-		if _, err := io.ReadFull(stream, next); err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		if _, err := io.ReadFull(stream, next); eof.Clean(err) {
 			return strings.NewReader(head), 0, false, nil
 		} else if err != nil {
 			return nil, 0, false, err
@@ -60,7 +62,7 @@ func (w *textWatch) Read(p []byte) (int, error) {
 	}
 	w.sawLF = w.sawLF || bytes.IndexByte(p[:n], '\n') >= 0
 	w.offset += int64(n)
-	if w.clean && !w.sawLF && w.sawCR && w.firstCR < w.offset-1 && (err == io.EOF || w.offset > w.limit) { //nolint:errorlint // only a bare io.EOF is a clean end
+	if w.clean && !w.sawLF && w.sawCR && w.firstCR < w.offset-1 && (eof.Clean(err) || w.offset > w.limit) {
 		return 0, fmt.Errorf("%s: its lines end in a lone CR, and it has no LF; to end lines at CRs, pass --from text,cr", w.name)
 	}
 	return n, err

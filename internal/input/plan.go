@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"pipemr/internal/compress"
+	"pipemr/internal/eof"
 	"pipemr/internal/format"
 	"pipemr/internal/record"
 )
@@ -79,7 +80,7 @@ func ByLines(file File, options Options, n int) ([]Split, error) {
 			offset += size
 			part.Length = offset - part.Start
 		}
-		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		if eof.Clean(err) {
 			return splits, nil
 		} else if err != nil {
 			return nil, err

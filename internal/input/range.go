@@ -7,6 +7,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"pipemr/internal/eof"
 )
 
 // Range is a part of a file. Offsets count the bytes after unpacking.
@@ -74,7 +76,7 @@ func (l lineEnds) next(r *bufio.Reader) (n int, ended bool, err error) {
 		need = 2
 	}
 	window, err := r.Peek(max(need, r.Buffered()))
-	atEnd := err == io.EOF //nolint:errorlint // only a bare io.EOF is a clean end
+	atEnd := eof.Clean(err)
 	if len(window) == 0 || err != nil && !atEnd {
 		return 0, false, err
 	}
@@ -124,7 +126,7 @@ func (l lineEnds) clip(stream *bufio.Reader, at int64, part Range) (io.Reader, i
 		_, err = stream.Peek(1)
 	}
 	switch {
-	case err == io.EOF || first > part.end() && part.Start > 0: //nolint:errorlint // only a bare io.EOF is a clean end
+	case eof.Clean(err) || first > part.end() && part.Start > 0:
 		return nil, first, nil
 	case err != nil:
 		return nil, 0, err

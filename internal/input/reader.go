@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"pipemr/internal/compress"
+	"pipemr/internal/eof"
 	"pipemr/internal/format"
 	"pipemr/internal/pipe"
 	"pipemr/internal/progress"
@@ -257,7 +258,7 @@ func (s stored) ReadAt(p []byte, offset int64) (int, error) {
 
 func (s stored) after(n int, err error) error {
 	progress.Advance(n)
-	if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+	if eof.Clean(err) {
 		return cmp.Or(s.listed.checkOpen(s.file), err)
 	}
 	return nameFailure(s.listed.Name(), err)
@@ -276,7 +277,7 @@ func (s named) Read(p []byte) (int, error) {
 
 // nameFailure is nameError for the result of a read, which may be no failure.
 func nameFailure(name string, err error) error {
-	if err == nil || err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+	if err == nil || eof.Clean(err) {
 		return err
 	}
 	return nameError(name, err)

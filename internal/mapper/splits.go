@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/input"
 	"pipemr/internal/record"
 	"pipemr/internal/relay"
@@ -55,7 +56,7 @@ func (r *run) readHeader(file input.File) (*record.Block, error) {
 	}
 	defer reader.Close()
 	block, err := reader.Next(nil)
-	if errors.Is(err, io.EOF) {
+	if eof.Clean(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -98,7 +99,7 @@ func (r *run) mapStream(file input.File, slot *relay.Slot) error {
 	})
 	for first := true; ; first = false {
 		at, err := cutter.Begin()
-		if atEnd := err == io.EOF; atEnd && !first { //nolint:errorlint // only a bare io.EOF is a clean end
+		if atEnd := eof.Clean(err); atEnd && !first {
 			return r.queue.Finish(slot)
 		} else if err != nil && !atEnd { // an empty input is one split
 			return err

@@ -9,6 +9,7 @@ import (
 	"io"
 	"sync"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/record"
 )
 
@@ -93,7 +94,7 @@ func Run[T any](workers int, take func(worker int) (T, error), work func(worker 
 	loop := func(worker int) {
 		for {
 			task, turn, err := next(worker)
-			if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+			if eof.Clean(err) {
 				return
 			}
 			if err == nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/record"
 )
 
@@ -29,7 +30,7 @@ func (s *stream) Next(buf []byte) (record.Block, error) {
 	for {
 		if !s.inPack {
 			// No bytes at all are what a failed upstream leaves, not an empty pack.
-			if _, err := s.in.Peek(1); errors.Is(err, io.EOF) && s.at.Offset > 0 {
+			if _, err := s.in.Peek(1); eof.Clean(err) && s.at.Offset > 0 {
 				return record.Block{}, io.EOF
 			}
 			if err := s.openPack(); err != nil {

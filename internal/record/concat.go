@@ -1,6 +1,10 @@
 package record
 
-import "io"
+import (
+	"io"
+
+	"pipemr/internal/eof"
+)
 
 // Concat is several inputs as one Source. It holds one open at a time.
 type Concat struct {
@@ -22,7 +26,7 @@ func (c *Concat) Next(buf []byte) (Block, error) {
 			}
 			c.current, c.closer, c.left = src, closer, c.left[1:]
 		}
-		if block, err := c.current.Next(buf); err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		if block, err := c.current.Next(buf); !eof.Clean(err) {
 			return block, err
 		}
 		if err := c.Close(); err != nil {

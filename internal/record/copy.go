@@ -1,8 +1,9 @@
 package record
 
 import (
-	"io"
 	"sync"
+
+	"pipemr/internal/eof"
 )
 
 var buffers = sync.Pool{New: func() any { return new([BlockSize]byte) }}
@@ -14,7 +15,7 @@ func Each(src Source, use func(Block) error) error {
 	buf := pooled[:0]
 	for {
 		block, err := src.Next(buf)
-		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		if eof.Clean(err) {
 			return nil
 		} else if err != nil {
 			return err

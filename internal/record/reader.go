@@ -9,6 +9,7 @@ import (
 	"io"
 	"runtime/debug"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/limits"
 )
 
@@ -96,7 +97,7 @@ func (r *Reader) grow(buf []byte) []byte {
 // atEnd returns nil if what is left of the stream is a line that lacks its end.
 func (r *Reader) atEnd(left []byte) error {
 	switch {
-	case r.err != io.EOF: //nolint:errorlint // only a bare io.EOF is a clean end
+	case !eof.Clean(r.err):
 		return r.err
 	case len(left) == 0:
 		return io.EOF

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 
 	"pipemr/internal/child"
+	"pipemr/internal/eof"
 	"pipemr/internal/format"
 	"pipemr/internal/limits"
 	"pipemr/internal/record"
@@ -51,7 +51,7 @@ func (c Command) reduce(ctx context.Context, r *reduction, emit Emit) error {
 		}
 		for {
 			b, err := cutter.next()
-			if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+			if eof.Clean(err) {
 				return nil
 			} else if err == nil {
 				err = queue.Add(emit, func(emit Emit) error { return c.run(ctx, r, b, emit) })

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/record"
 )
 
@@ -48,7 +49,7 @@ func (c *cutter) next() (*batch, error) {
 	b := new(batch)
 	for c.taken <= heldBytes {
 		block, err := c.Next(nil)
-		if err == io.EOF && c.taken > 0 { //nolint:errorlint // only a bare io.EOF is a clean end
+		if eof.Clean(err) && c.taken > 0 {
 			return b, nil
 		} else if err != nil {
 			return nil, err

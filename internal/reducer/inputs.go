@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/record"
 )
 
@@ -56,7 +57,7 @@ type input struct {
 
 func (in *input) Next(buf []byte) (record.Block, error) {
 	block, err := in.src.Next(buf)
-	if err == io.EOF && in.atEnd != nil { //nolint:errorlint // only a bare io.EOF is a clean end
+	if eof.Clean(err) && in.atEnd != nil {
 		return block, in.atEnd
 	} else if in.atEnd = nil; err != nil {
 		return block, err

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/key"
 	"pipemr/internal/record"
 	"pipemr/internal/sorter"
@@ -33,7 +34,7 @@ func (m *mender) Next(buf []byte) (record.Block, error) {
 	for {
 		if m.family != nil {
 			block, err := m.family.Next(buf)
-			if err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+			if !eof.Clean(err) {
 				return block, err
 			}
 			m.family = nil

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"pipemr/internal/eof"
 )
 
 // MaxLine is the longest command that Linux lets sshd pass to a shell.
@@ -174,7 +176,7 @@ type eofWatcher struct {
 
 func (w *eofWatcher) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	if w.ended = err != nil; w.ended && err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+	if w.ended = err != nil; w.ended && !eof.Clean(err) {
 		w.failure = err
 	}
 	return n, err

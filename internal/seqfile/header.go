@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	"pipemr/internal/compress"
+	"pipemr/internal/eof"
 	"pipemr/internal/window"
 	"pipemr/internal/writable"
 )
@@ -98,7 +99,7 @@ func corruptf(format string, args ...any) error { return corruption{fmt.Errorf(f
 func readHeader(in *window.Window) (classes [2]string, h Header, sync []byte, err error) {
 	c := cursor{in: in, limit: maxHeaderSize}
 	switch magic := string(c.take(int64(len(Magic)))); {
-	case c.err != nil && !window.IsEnd(c.err):
+	case c.err != nil && !eof.Clean(c.err):
 		return classes, h, nil, c.err
 	case magic[:3] != Magic[:3] || magic[3] > Magic[3]:
 		return classes, h, nil, corruptf("not a SequenceFile, which starts with SEQ and the byte 6")
@@ -123,7 +124,7 @@ func readHeader(in *window.Window) (classes [2]string, h Header, sync []byte, er
 	}
 	sync = bytes.Join([][]byte{[]byte(syncEscape), c.take(markerSize)}, nil)
 	switch {
-	case window.IsEnd(c.err):
+	case eof.Clean(c.err):
 		c.err = corruptf("the file ends inside its header")
 	case errors.Is(c.err, errTooLong):
 		c.err = corruptf("the header claims more than %d MiB", maxHeaderSize>>20)

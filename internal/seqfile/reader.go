@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/limits"
 	"pipemr/internal/record"
 	"pipemr/internal/window"
@@ -230,7 +231,7 @@ func (r *Reader) frameRecords() (size int, err error) {
 }
 
 func cutShort(err error, inside string) error {
-	if window.IsEnd(err) {
+	if eof.Clean(err) {
 		return corruptf("the file ends inside a %s", inside)
 	}
 	return err

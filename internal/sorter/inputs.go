@@ -3,9 +3,9 @@ package sorter
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"slices"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/limits"
 	"pipemr/internal/ordered"
 	"pipemr/internal/record"
@@ -67,7 +67,7 @@ type inputFeed struct {
 }
 
 func (f *inputFeed) next() (_ []item, err error) {
-	if f.block, err = f.src.Next(f.block.Data); err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+	if f.block, err = f.src.Next(f.block.Data); eof.Clean(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

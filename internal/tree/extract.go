@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/scratch"
 )
 
@@ -36,7 +37,7 @@ func Extract(r io.Reader, dir string) (hasRoot bool, err error) {
 	var folders []*tar.Header
 	for archive := tar.NewReader(r); ; {
 		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
+		if eof.Clean(err) {
 			break
 		} else if errors.Is(err, tar.ErrHeader) {
 			return false, errors.New("what arrived is no archive; a login script that prints would cause that")

@@ -55,6 +55,3 @@ func (w *Window) Need(n int) error {
 	}
 	return nil
 }
-
-// IsEnd reports whether err is the clean end of a stream, which is only a bare io.EOF.
-func IsEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see above

@@ -14,6 +14,8 @@ import (
 	"sync"
 
 	"github.com/zeebo/xxh3"
+
+	"pipemr/internal/eof"
 )
 
 // Digest is an xxh3-128 hash.
@@ -42,7 +44,7 @@ func hash(ctx context.Context, r io.Reader, lineEndAfter int64) (Digest, error) 
 			}
 		}
 		_, _ = hasher.Write(buf[:n]) // it cannot fail
-		if offset += int64(n); err == io.EOF {
+		if offset += int64(n); eof.Clean(err) {
 			return hasher.Sum128().Bytes(), nil
 		} else if err != nil {
 			return Digest{}, err

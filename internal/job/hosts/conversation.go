@@ -9,6 +9,7 @@ import (
 	"io"
 	"sync"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/remote"
 )
 
@@ -40,7 +41,7 @@ func (h *host) converse(ctx context.Context) *conversation {
 func (c *conversation) listen(from io.Reader) error {
 	for replies := gob.NewDecoder(from); ; {
 		var r reply
-		if err := replies.Decode(&r); errors.Is(err, io.EOF) {
+		if err := replies.Decode(&r); eof.Clean(err) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("read a reply: %w", err)

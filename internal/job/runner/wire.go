@@ -8,6 +8,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"pipemr/internal/eof"
 )
 
 // ServeFlag makes streamjob call Serve on its standard input and output.
@@ -92,7 +94,7 @@ func send(requests *gob.Encoder, task Task, input io.Reader) error {
 	}
 	for buf := make([]byte, 256<<10); connected; {
 		n, err := input.Read(buf)
-		if err != nil && err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		if err != nil && !eof.Clean(err) {
 			return err
 		}
 		connected = requests.Encode(request{Input: buf[:n], EndOfInput: err != nil}) == nil && err == nil

@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"io"
 	"math"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"sync"
+
+	"pipemr/internal/eof"
 )
 
 // Difference is the first place at which two outputs disagree.
@@ -32,7 +33,7 @@ func (c *cursor) advance() {
 	if c.line = bytes.TrimSuffix(line, []byte("\n")); err != nil {
 		c.line = nil
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !eof.Clean(err) {
 		c.err = err
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"pipemr/internal/compress"
+	"pipemr/internal/eof"
 )
 
 type archive uint8
@@ -91,7 +92,7 @@ func untar(ctx context.Context, source string, root *os.Root) error {
 	for entries := tar.NewReader(stream); ctx.Err() == nil; {
 		header, err := entries.Next()
 		switch {
-		case err == io.EOF: //nolint:errorlint // only a bare io.EOF is a clean end
+		case eof.Clean(err):
 			_, err = io.Copy(io.Discard, stream) // the checksum comes last
 			return err
 		case err != nil, header.Typeflag == tar.TypeXGlobalHeader:
