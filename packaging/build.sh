@@ -16,7 +16,7 @@ name() { case $1 in */split) echo pipesplit ;; *) basename "$1" ;; esac; }
 for source in cmd/*; do
 	cp "$dir/$(name "$source")" "$stage/${source#cmd/}" 2>/dev/null || true
 done
-"$GO" build -trimpath -buildvcs=false -ldflags "-s -w -X pipemr/internal/cli.version=$VERSION" -o "$stage/" ./cmd/...
+"$GO" build -trimpath -buildvcs=false -ldflags "-s -w -X pipemr/internal/version.release=$VERSION" -o "$stage/" ./cmd/...
 for source in cmd/*; do
 	mv -f "$stage/${source#cmd/}" "$dir/$(name "$source")"
 done

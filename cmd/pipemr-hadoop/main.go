@@ -14,6 +14,7 @@ import (
 	"pipemr/internal/cli"
 	"pipemr/internal/hadoopfs"
 	"pipemr/internal/job/runner"
+	"pipemr/internal/version"
 )
 
 // hadoopVersion is the release whose behaviour we follow. Tools choose their flags by it.
@@ -77,7 +78,7 @@ func (o *options) Run(context.Context) error {
 	case "streaming":
 		return runJob(args)
 	case "version":
-		_, err := fmt.Printf("Hadoop %s\nThis is pipemr %s, which stands in for Hadoop Streaming.\n", hadoopVersion, cli.Version())
+		_, err := fmt.Printf("Hadoop %s\nThis is pipemr %s, which stands in for Hadoop Streaming.\n", hadoopVersion, version.String())
 		return err
 	default:
 		return fmt.Errorf("%s is not supported; pipemr's hadoop has %s", verb, verbs)

@@ -4,30 +4,20 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
+
+	"pipemr/internal/version"
 )
-
-// version is set by the Makefile.
-var version string
-
-// Version names this build.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
-	}
-	return version
-}
 
 // answer writes what --help, --help=FORM or --version asks for.
 func (c Command) answer(w io.Writer, question string, model *kong.Application) error {
 	var text strings.Builder
 	switch flags := c.describeFlags(model); question {
 	case "--version":
-		fmt.Fprintf(&text, "%s (pipemr) %s\n", c.Name, Version())
+		fmt.Fprintf(&text, "%s (pipemr) %s\n", c.Name, version.String())
 	case "--help":
 		c.writeHelp(&text, flags, helpWidth())
 	case "--help=man":

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pipemr/internal/version"
 )
 
 // commandNames are the pages that each page refers to.
@@ -11,7 +13,7 @@ var commandNames = []string{"extsort", "kvconv", "pipemap", "pipemr-hadoop", "pi
 
 // writeManual writes the manual page, in man(7) macros.
 func (c Command) writeManual(w *strings.Builder, flags []Flag) {
-	fmt.Fprintf(w, ".TH %s 1 \"\" \"pipemr %s\" \"pipemr manual\"\n", roff(strings.ToUpper(c.Name)), roff(Version()))
+	fmt.Fprintf(w, ".TH %s 1 \"\" \"pipemr %s\" \"pipemr manual\"\n", roff(strings.ToUpper(c.Name)), roff(version.String()))
 	w.WriteString(".nh\n.ad l\n") // flags and property names must not be hyphenated
 	fmt.Fprintf(w, ".SH NAME\n%s \\- %s\n.SH SYNOPSIS\n", roff(c.Name), roff(c.Summary))
 	for i, usage := range c.Usage {

@@ -13,11 +13,11 @@ import (
 	"unicode"
 
 	"pipemr/internal/child"
-	"pipemr/internal/cli"
 	"pipemr/internal/job/cache"
 	"pipemr/internal/job/runner"
 	"pipemr/internal/job/splits"
 	"pipemr/internal/scratch"
+	"pipemr/internal/version"
 )
 
 // memo decides which tasks of a run the cache can stand in for. A nil memo has none.
@@ -52,7 +52,7 @@ func (r *run) openMemo(ctx context.Context) (m *memo, err error) {
 	for _, file := range r.Files.Shipped {
 		names, sources = append(names, file.Name, strconv.FormatBool(file.Archive)), append(sources, file.Source)
 	}
-	common := sum(slices.Concat([]string{cli.Version(), strconv.Itoa(runner.Version)}, r.Settings(), names), sources).String()
+	common := sum(slices.Concat([]string{version.String(), strconv.Itoa(runner.Version)}, r.Settings(), names), sources).String()
 	mapFiles, reduceFiles := []string{r.BoundsPath}, []string(nil)
 	for _, program := range r.Programs() {
 		if program.Role == runner.Reduce {

@@ -10,12 +10,12 @@ import (
 	"runtime"
 	"strings"
 
-	"pipemr/internal/cli"
 	"pipemr/internal/job/cache"
 	"pipemr/internal/job/runner"
 	"pipemr/internal/remote"
 	"pipemr/internal/scratch"
 	"pipemr/internal/tree"
+	"pipemr/internal/version"
 )
 
 // programs are the executables that a host needs.
@@ -112,14 +112,14 @@ func (h *host) useInstalled(ctx context.Context, found probe) error {
 	problem := errors.New("it has no streamjob on its PATH")
 	if found.installed != "" {
 		h.bin = path.Dir(found.installed)
-		if problem = h.startSteward(ctx, found.store); problem == nil && h.Version == cli.Version() {
+		if problem = h.startSteward(ctx, found.store); problem == nil && h.Version == version.String() {
 			return nil
 		} else if problem == nil {
 			problem = fmt.Errorf("its %s is version %s", found.installed, h.Version)
 		}
 	}
 	return fmt.Errorf("it runs %s, this streamjob is built for %s/%s, and %w; install pipemr %s for that system there, such as in /usr/local, or leave the host out",
-		found.system, runtime.GOOS, runtime.GOARCH, problem, cli.Version())
+		found.system, runtime.GOOS, runtime.GOARCH, problem, version.String())
 }
 
 func (h *host) startSteward(ctx context.Context, store string) error {

@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"pipemr/internal/cli"
 	"pipemr/internal/job"
 	"pipemr/internal/job/cache"
 	"pipemr/internal/limits"
 	"pipemr/internal/scratch"
+	"pipemr/internal/version"
 )
 
 // ServeFlag makes streamjob call Serve on its standard input and output.
@@ -136,7 +136,7 @@ func (r openRequest) serve(ctx context.Context, s *server) (reply, error) {
 	if s.folder, err = scratch.NewSharedDir(os.TempDir()); err != nil {
 		return reply{}, fmt.Errorf("create a folder in %s: %w; set TMPDIR for ssh sessions there", os.TempDir(), scratch.Cause(err))
 	}
-	return reply{Facts: facts{cli.Version(), programs.digest, s.folder.Path, limits.CPUs(), limits.Memory()}}, nil
+	return reply{Facts: facts{version.String(), programs.digest, s.folder.Path, limits.CPUs(), limits.Memory()}}, nil
 }
 
 // seeRequest checks that the host sees what the caller does.
