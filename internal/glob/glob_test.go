@@ -63,11 +63,23 @@ func TestBadPatternsAreRefused(t *testing.T) {
 	}
 }
 
-func TestEscapeMatchesOnlyTheName(t *testing.T) {
+// escape returns the pattern that matches exactly name. SplitList leaves it whole.
+func escape(name string) string {
+	var pattern strings.Builder
+	for _, c := range []byte(name) {
+		if strings.IndexByte(metaBytes+"]},", c) >= 0 {
+			pattern.WriteByte('\\')
+		}
+		pattern.WriteByte(c)
+	}
+	return pattern.String()
+}
+
+func TestEscapedPatternMatchesOnlyTheName(t *testing.T) {
 	names := []string{`a[1]`, `a1`, `{x,y}`, `x`, `b\*`, "\xd6\xd0?", "\xd6\xd0\xce"}
 	makeFiles(t, names...)
 	for _, name := range names {
-		for _, pattern := range []string{Escape(name), Escape(name) + "*"} {
+		for _, pattern := range []string{escape(name), escape(name) + "*"} {
 			got, err := Expand(pattern)
 			if err != nil || !slices.Equal(got, []string{name}) || len(SplitList(pattern)) != 1 {
 				t.Errorf("Expand(%q) = %q, %v", pattern, got, err)

@@ -14,18 +14,6 @@ const maxAlternatives = 100_000
 // HasMeta reports whether pattern may match anything but the path spelled the same.
 func HasMeta(pattern string) bool { return strings.ContainsAny(pattern, metaBytes) }
 
-// Escape returns the pattern that matches exactly name. SplitList leaves it whole.
-func Escape(name string) string {
-	var pattern strings.Builder
-	for _, c := range []byte(name) {
-		if strings.IndexByte(metaBytes+"]},", c) >= 0 {
-			pattern.WriteByte('\\')
-		}
-		pattern.WriteByte(c)
-	}
-	return pattern.String()
-}
-
 // SplitList cuts a list of patterns at the commas that are neither escaped nor
 // inside braces.
 func SplitList(list string) []string {
