@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"pipemr/internal/record"
 	"pipemr/internal/scratch"
 	"pipemr/internal/shell"
 )
@@ -153,7 +154,7 @@ func head(path string) []byte {
 // only report that the script itself does not exist.
 func (s Setup) checkInterpreter(path string) (reason string, status int) {
 	line, _, _ := bytes.Cut(head(path), []byte("\n"))
-	if bytes.HasPrefix(line, []byte("\xef\xbb\xbf#!")) {
+	if bytes.HasPrefix(line, []byte(record.MarkUTF8+"#!")) {
 		return "a byte order mark hides its #! line; save it as UTF-8 without the mark", statusCannotRun
 	}
 	rest, isScript := strings.CutPrefix(string(line), "#!")

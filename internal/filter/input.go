@@ -85,7 +85,7 @@ func readList(path string) (names []string, err error) {
 	}
 	text := string(list)
 	if bytes.IndexByte(list, 0) < 0 {
-		text = strings.NewReplacer("\r\n", "\x00", "\n", "\x00").Replace(strings.TrimPrefix(text, "\ufeff"))
+		text = strings.NewReplacer("\r\n", "\x00", "\n", "\x00").Replace(strings.TrimPrefix(text, record.MarkUTF8))
 	}
 	for name := range strings.SplitSeq(text, "\x00") {
 		if name != "" {

@@ -11,8 +11,6 @@ import (
 	"pipemr/internal/typedbytes"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
-
 // foundPair is the part of a cutter that holds its last record.
 type foundPair struct{ key, value []byte }
 
@@ -80,7 +78,7 @@ func (c *lineCutter) cut(data []byte, offset int64, last bool) (int, bool, error
 	c.line, c.offset, c.scanned = data[:length], offset, 0
 	// Other forms lose the mark before they get here; offsets must count it.
 	if offset == 0 && (c.spec.Name == Offsets || c.spec.Name == JSONL) {
-		if c.line = bytes.TrimPrefix(c.line, []byte(byteOrderMark)); len(c.line) == 0 && used == length {
+		if c.line = bytes.TrimPrefix(c.line, []byte(record.MarkUTF8)); len(c.line) == 0 && used == length {
 			return used, false, nil
 		}
 	}

@@ -61,7 +61,7 @@ func (w *Writer) WriteBlock(block record.Block) (err error) {
 }
 
 func startsWithMark(text []byte) bool {
-	return bytes.HasPrefix(text, []byte(byteOrderMark)) || bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))
+	return bytes.HasPrefix(text, []byte(record.MarkUTF8)) || bytes.HasPrefix(text, []byte(record.MarkUTF16LE)) || bytes.HasPrefix(text, []byte(record.MarkUTF16BE))
 }
 
 // Close writes what is held back. It does not close the stream.

@@ -10,13 +10,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"pipemr/internal/eof"
-)
-
-// The byte order marks.
-const (
-	markUTF8    = "\xef\xbb\xbf"
-	markUTF16LE = "\xff\xfe"
-	markUTF16BE = "\xfe\xff"
+	"pipemr/internal/record"
 )
 
 // dropMark returns stream without a byte order mark, and the offset that it is
@@ -24,8 +18,8 @@ const (
 func dropMark(stream io.Reader) (rest io.Reader, offset int64, decoded bool, err error) {
 	// It reads on only while a mark is possible, since a pipe may hold a short line.
 	var head string
-	for next := make([]byte, 1); strings.HasPrefix(markUTF8, head) || head == markUTF16LE[:1] || head == markUTF16BE[:1]; head += string(next) {
-		if head == markUTF8 {
+	for next := make([]byte, 1); strings.HasPrefix(record.MarkUTF8, head) || head == record.MarkUTF16LE[:1] || head == record.MarkUTF16BE[:1]; head += string(next) {
+		if head == record.MarkUTF8 {
 			return stream, int64(len(head)), false, nil
 		}
 		if _, err := io.ReadFull(stream, next); eof.Clean(err) {
@@ -35,7 +29,7 @@ func dropMark(stream io.Reader) (rest io.Reader, offset int64, decoded bool, err
 		}
 	}
 	rest = io.MultiReader(strings.NewReader(head), stream)
-	if decoded = head == markUTF16LE || head == markUTF16BE; decoded {
+	if decoded = head == record.MarkUTF16LE || head == record.MarkUTF16BE; decoded {
 		rest = transform.NewReader(rest, unicode.BOMOverride(transform.Nop))
 	}
 	return rest, 0, decoded, nil

@@ -29,7 +29,7 @@ func TestEachRecordIsInOneSplit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	file := File{Path: filepath.Join(t.TempDir(), "in"), Regular: true}
 	for range 400 {
-		text := []string{"", markUTF8}[random.IntN(2)]
+		text := []string{"", record.MarkUTF8}[random.IntN(2)]
 		for range random.IntN(30) {
 			text += []string{"a", "bc", "\n", "\r", "\r\n"}[random.IntN(5)]
 		}

@@ -104,7 +104,7 @@ func (r *Reader) decode(name string, options Options) (stream io.Reader, offset 
 		stream, offset, decoded, err = dropMark(stream)
 		r.plain = r.plain && !decoded
 		if offset > 0 && options.Format.Name == format.Offsets { // the first key is 0, so that form drops the mark itself
-			stream, offset = io.MultiReader(strings.NewReader(markUTF8), stream), 0
+			stream, offset = io.MultiReader(strings.NewReader(record.MarkUTF8), stream), 0
 		}
 	}
 	return stream, offset, err

@@ -108,7 +108,7 @@ func ByKey(keys Keys) (Rule, *KeyNames, error) {
 		for i, text := range texts {
 			start := len(all)
 			if keys.Framing == record.Lines {
-				text = bytes.TrimSuffix(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r"))
+				text = bytes.TrimSuffix(bytes.TrimPrefix(text, []byte(record.MarkUTF8)), []byte("\r"))
 			}
 			switch {
 			case !keys.whole():

@@ -54,5 +54,5 @@ func (t *Titles) Strip(open Opener) Opener {
 
 // bare is a line without what differs between editors.
 func bare(line []byte) []byte {
-	return bytes.TrimRight(bytes.TrimPrefix(line, []byte("\ufeff")), "\r\n")
+	return bytes.TrimRight(bytes.TrimPrefix(line, []byte(MarkUTF8)), "\r\n")
 }

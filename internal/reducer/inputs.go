@@ -10,8 +10,6 @@ import (
 	"pipemr/internal/record"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
-
 // prepared opens each input with all the stages that need to know its line numbers.
 func (r *reduction) prepared() []record.Opener {
 	merged := !r.Sort && len(r.inputs) > 1
@@ -95,15 +93,15 @@ func screenQuotes(block record.Block, separator []byte) error {
 func (in *input) screen(block *record.Block) error {
 	if !in.started {
 		in.started = true
-		block.Data = bytes.TrimPrefix(block.Data, []byte(byteOrderMark))
+		block.Data = bytes.TrimPrefix(block.Data, []byte(record.MarkUTF8))
 		if err := in.screenStart(*block); err != nil {
 			return err
 		}
 	}
 	data, kept := block.Data, 0 // data[:kept] is done with, and data[from:] is not
 	from := 0
-	for at := 0; ; at += len(byteOrderMark) {
-		found := bytes.Index(data[at:], []byte(byteOrderMark))
+	for at := 0; ; at += len(record.MarkUTF8) {
+		found := bytes.Index(data[at:], []byte(record.MarkUTF8))
 		if found < 0 {
 			break
 		} else if at += found; at > 0 && data[at-1] != '\n' {
@@ -113,7 +111,7 @@ func (in *input) screen(block *record.Block) error {
 				"give the file to pipereduce --sort instead, or pass --raw if the mark is data", block.At(at))
 		}
 		kept += copy(data[kept:], data[from:at])
-		from = at + len(byteOrderMark)
+		from = at + len(record.MarkUTF8)
 	}
 	if from > 0 {
 		block.Data = append(data[:kept], data[from:]...)
@@ -132,7 +130,7 @@ func (in *input) screenStart(block record.Block) error {
 	if block.Records == 1 && bytes.IndexByte(in.keys.trim(block.Data[:len(block.Data)-1]), '\r') >= 0 {
 		in.atEnd = fmt.Errorf(`%s has CRs but no LF; if a CR ends its lines, pass --from text,cr; if not, pass --raw`, block.Start.Name)
 	}
-	if (bytes.HasPrefix(block.Data, []byte("\xff\xfe")) || bytes.HasPrefix(block.Data, []byte("\xfe\xff"))) && bytes.IndexByte(block.Data, 0) >= 0 {
+	if (bytes.HasPrefix(block.Data, []byte(record.MarkUTF16LE)) || bytes.HasPrefix(block.Data, []byte(record.MarkUTF16BE))) && bytes.IndexByte(block.Data, 0) >= 0 {
 		return fmt.Errorf("%s starts with the byte order mark of UTF-16; pass --sort, which decodes it, or --raw", block.Start.Name)
 	}
 	return nil

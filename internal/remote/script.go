@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"pipemr/internal/record"
 	"pipemr/internal/shell"
 )
 
@@ -37,7 +38,7 @@ func NewScript(text []byte) (Script, error) {
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	if bytes.HasSuffix(first, []byte("\r")) {
 		return Script{}, errors.New("its lines end in CRLF, which a shell takes for part of each command; save it with LF")
-	} else if bytes.HasPrefix(first, []byte("\xef\xbb\xbf")) {
+	} else if bytes.HasPrefix(first, []byte(record.MarkUTF8)) {
 		return Script{}, errors.New("it starts with a byte order mark; save it without one")
 	}
 	script := Script{text, `"${SHELL:-sh}"`}

@@ -6,9 +6,9 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
-)
 
-const byteOrderMark = "\xef\xbb\xbf"
+	"pipemr/internal/record"
+)
 
 // flaws are what keeps a file from running.
 type flaws struct {
@@ -30,7 +30,7 @@ func inspect(path string, isProgram bool) flaws {
 	}
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, 4096))
-	head, marked := bytes.CutPrefix(head, []byte(byteOrderMark))
+	head, marked := bytes.CutPrefix(head, []byte(record.MarkUTF8))
 	script := bytes.HasPrefix(head, []byte("#!"))
 	if !isProgram && !script && !bytes.HasPrefix(head, []byte("\x7fELF")) {
 		return flaws{}
@@ -58,7 +58,7 @@ func mend(path string, isProgram bool) error {
 	if err != nil {
 		return err
 	}
-	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte(byteOrderMark)), []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte(record.MarkUTF8)), []byte("\r\n"), []byte("\n"))
 	return os.WriteFile(path, text, 0o755)
 }
 
