@@ -145,7 +145,15 @@ func (in *Input) Open(reading Reading) (*Inputs, error) {
 			return nil, err
 		}
 		inputs.Format = first.Format
-		inputs.Openers[0] = func() (record.Source, io.Closer, error) { return first, first, nil }
+		// It may be a pipe, so its reader serves the first call. A second pass needs a new one.
+		reopen := inputs.Openers[0]
+		inputs.Openers[0] = func() (record.Source, io.Closer, error) {
+			reader := first
+			if first = nil; reader == nil {
+				return reopen()
+			}
+			return reader, reader, nil
+		}
 	}
 	return inputs, nil
 }
