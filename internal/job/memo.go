@@ -10,9 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
-	"pipemr/internal/child"
 	"pipemr/internal/job/cache"
 	"pipemr/internal/job/runner"
 	"pipemr/internal/job/splits"
@@ -66,29 +64,6 @@ func (r *run) openMemo(ctx context.Context) (m *memo, err error) {
 		m.cache, err = cache.Open(dir, limit)
 	}
 	return m, err
-}
-
-// namedFiles lists the files that a command names: its program, its words, and
-// the words inside those, as in sh -c 'python3 m.py' or --table=t.csv. What
-// follows a > is written, not read.
-func (p *Plan) namedFiles(argv []string) (paths []string) {
-	if program, err := (child.Setup{Dir: p.Files.Caller, Env: p.env}).Resolve(argv); err == nil {
-		paths = append(paths, program.Path)
-	}
-	names := slices.Clone(argv)
-	for _, word := range argv[1:] {
-		for i, section := range strings.Split(word, ">") {
-			inner := strings.FieldsFunc(section, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=,;|&<()'\"`", r) })
-			names = append(names, inner[min(i, 1, len(inner)):]...)
-		}
-	}
-	for _, name := range names {
-		path, _ := p.Files.Source(name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/") && !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
 }
 
 func (m *memo) close() {
