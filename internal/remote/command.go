@@ -16,6 +16,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"pipemr/internal/eof"
+	"pipemr/internal/pipe"
 )
 
 // MaxLine is the longest command that Linux lets sshd pass to a shell.
@@ -151,7 +152,7 @@ func (l *link) prepare(session *ssh.Session, command Command) {
 func (l *link) feed(ctx context.Context, stdin io.WriteCloser, command Command) error {
 	if command.Stdin != nil {
 		source := &eofWatcher{Reader: command.Stdin}
-		if _ = copyBlocks(stdin, source); source.failure != nil {
+		if _ = pipe.Copy(stdin, source); source.failure != nil {
 			return source.failure
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -107,14 +106,4 @@ func (w *wire) Read(p []byte) (int, error) {
 	n, err := w.buffer.Read(p)
 	w.heard.Store(true)
 	return n, err
-}
-
-var blocks = sync.Pool{New: func() any { return new([128 << 10]byte) }}
-
-// copyBlocks is io.Copy with a large buffer that is used again.
-func copyBlocks(w io.Writer, r io.Reader) error {
-	block := blocks.Get().(*[128 << 10]byte)
-	defer blocks.Put(block)
-	_, err := io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, block[:])
-	return err
 }

@@ -10,6 +10,8 @@ package remote
 import (
 	"fmt"
 	"io"
+
+	"pipemr/internal/pipe"
 )
 
 // GCPercent suits a program that moves bulk data over SSH: x/crypto allocates every
@@ -52,5 +54,5 @@ type Consumer func(io.Reader) error
 
 // Into is the Consumer that copies to w.
 func Into(w io.Writer) Consumer {
-	return func(r io.Reader) error { return copyBlocks(w, r) }
+	return func(r io.Reader) error { return pipe.Copy(w, r) }
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"pipemr/internal/hostlist"
+	"pipemr/internal/pipe"
 )
 
 // maxHops ends a chain of jump hosts that leads back to itself.
@@ -78,8 +79,8 @@ func (c *Client) dialThrough(ctx context.Context, chain, address string) (net.Co
 	}
 	// Closing a tunnel frees its reader only when the jump host answers.
 	near, far := net.Pipe()
-	go func() { _ = copyBlocks(tunnel, far); _ = tunnel.Close() }()
-	go func() { _ = copyBlocks(far, tunnel); _ = far.Close() }()
+	go func() { _ = pipe.Copy(tunnel, far); _ = tunnel.Close() }()
+	go func() { _ = pipe.Copy(far, tunnel); _ = far.Close() }()
 	return near, nil
 }
 
@@ -100,9 +101,9 @@ func dialCommand(command string) (net.Conn, error) {
 		return nil, fmt.Errorf("ProxyCommand: %w", err)
 	}
 	near, far := net.Pipe()
-	go func() { _ = copyBlocks(far, stdout); _ = far.Close() }()
+	go func() { _ = pipe.Copy(far, stdout); _ = far.Close() }()
 	go func() {
-		_ = copyBlocks(stdin, far)
+		_ = pipe.Copy(stdin, far)
 		_ = stdin.Close()
 		_ = syscall.Kill(-proxy.Process.Pid, syscall.SIGHUP)
 		_ = proxy.Wait()

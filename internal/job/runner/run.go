@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -179,7 +178,7 @@ func (r *run) openStdin(connected bool, fail func(error)) (*os.File, error) {
 		pipe.Enlarge(ours)
 		go func() { // nobody waits for it, as Stdin may block for ever
 			defer ours.Close()
-			if err := copyBlocks(ours, r.Stdin); err != nil && !errors.Is(err, syscall.EPIPE) {
+			if err := pipe.Copy(ours, r.Stdin); err != nil && !errors.Is(err, syscall.EPIPE) {
 				fail(err) // before the filter can take the end of the pipe for the end of its input
 			}
 		}()
@@ -195,18 +194,12 @@ func (r *run) openStdout(connected bool, running *sync.WaitGroup, fail func(erro
 	if err == nil {
 		running.Go(func() {
 			defer ours.Close()
-			if err := copyBlocks(r.Stdout, ours); err != nil {
+			if err := pipe.Copy(r.Stdout, ours); err != nil {
 				fail(err)
 			}
 		})
 	}
 	return theirs, err
-}
-
-// copyBlocks is io.Copy with a large buffer, which os.File would not use.
-func copyBlocks(dst io.Writer, src io.Reader) error {
-	_, err := io.CopyBuffer(struct{ io.Writer }{dst}, struct{ io.Reader }{src}, make([]byte, 256<<10))
-	return err
 }
 
 func (r *run) report(role Role, report stats.Report) {
