@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 
 	"pipemr/internal/cli"
 	"pipemr/internal/filter"
@@ -58,17 +59,14 @@ func (o *options) Run(context.Context) error {
 	for _, file := range files {
 		progress.Expect(file.Size)
 	}
-	return o.Observe(func(collector *stats.Collector) error { return o.convert(files, collector) })
+	return o.Observe(func(collector *stats.Collector) error {
+		return o.Write(func(sink io.Writer) error { return o.convert(sink, files, collector) })
+	})
 }
 
-func (o *options) convert(files []input.File, collector *stats.Collector) error {
+func (o *options) convert(sink io.Writer, files []input.File, collector *stats.Collector) error {
 	from, to := o.Formats()
 	to.Exact, to.Raw = to.Exact || !o.Hadoop, to.Raw || o.Raw
-	sink, err := o.Create()
-	if err != nil {
-		return err
-	}
-	defer sink.Discard()
 	out := format.NewWriter(sink, from, to)
 	for i, file := range files {
 		in, err := input.Open(input.Split{File: file}, input.Options{Format: from, MaxRecord: o.Limit(), Clean: !o.Raw})
@@ -90,8 +88,5 @@ func (o *options) convert(files []input.File, collector *stats.Collector) error 
 			return err
 		}
 	}
-	if err := out.Close(); err != nil {
-		return err
-	}
-	return sink.Commit()
+	return out.Close()
 }

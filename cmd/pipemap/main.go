@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -75,15 +76,7 @@ func (o *options) Run(ctx context.Context) error {
 			return err
 		}
 		config.Stats = collector
-		sink, err := o.Create()
-		if err != nil {
-			return err
-		}
-		defer sink.Discard()
-		if err := mapper.Run(ctx, sink, config); err != nil {
-			return err
-		}
-		return sink.Commit()
+		return o.Write(func(sink io.Writer) error { return mapper.Run(ctx, sink, config) })
 	})
 	if exit, ok := errors.AsType[*child.ExitError](err); ok && exit.Code == 1 && strings.HasSuffix(exit.Name, "grep") {
 		return fmt.Errorf("%w, as it does when nothing matches; pass --ok-exit 0,1", err)

@@ -121,14 +121,8 @@ func (o *options) combine(ctx context.Context, r *reducer.Reducer, inputs *filte
 	if len(inputs.Files) != 1 || !inputs.Files[0].Regular || inputs.Files[0].Path == input.Stdin || o.Path != "" || o.Part != nil || o.Header {
 		return errors.New("--pack takes one pack file as its input, and no -o, --part or --header")
 	}
-	sink, err := (&filter.Output{Path: o.Pack}).Create()
-	if err != nil {
-		return err
-	}
-	defer sink.Discard()
 	_, to := o.Formats()
-	if err := r.Combine(ctx, inputs.Files[0].Path, int64(o.SkipBelow), sink, to); err != nil {
-		return err
-	}
-	return sink.Commit()
+	return (&filter.Output{Path: o.Pack}).Write(func(sink io.Writer) error {
+		return r.Combine(ctx, inputs.Files[0].Path, int64(o.SkipBelow), sink, to)
+	})
 }

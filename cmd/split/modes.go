@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 
 	"pipemr/internal/child"
@@ -33,15 +34,7 @@ func (o *options) extract(inputs *filter.Inputs, collector *stats.Collector) err
 }
 
 func (o *options) writePack(partitions int, framing record.Framing, fill func(*pack.Writer) error) error {
-	sink, err := (&filter.Output{Path: o.Pack}).Create()
-	if err != nil {
-		return err
-	}
-	defer sink.Discard()
-	if err := pack.Write(sink, partitions, framing, fill); err != nil {
-		return err
-	}
-	return sink.Commit()
+	return (&filter.Output{Path: o.Pack}).Write(func(sink io.Writer) error { return pack.Write(sink, partitions, framing, fill) })
 }
 
 // divide opens the destination, so that its faults show before any input is read, and fills it.

@@ -31,21 +31,15 @@ func (o *Output) WriteRecords(from, to format.Spec, collector *stats.Collector, 
 	if err := to.CheckWritable(); err != nil {
 		return err
 	}
-	sink, err := o.Create()
-	if err != nil {
-		return err
-	}
-	defer sink.Discard()
-	out := format.NewWriter(sink, from, to)
-	err = produce(func(block record.Block) error {
-		collector.AddOutput(block.Records, len(block.Data))
-		return out.WriteBlock(block)
+	return o.Write(func(sink io.Writer) error {
+		out := format.NewWriter(sink, from, to)
+		err := produce(func(block record.Block) error {
+			collector.AddOutput(block.Records, len(block.Data))
+			return out.WriteBlock(block)
+		})
+		if err != nil {
+			return err
+		}
+		return out.Close()
 	})
-	if err == nil {
-		err = out.Close()
-	}
-	if err != nil {
-		return err
-	}
-	return sink.Commit()
 }

@@ -45,15 +45,9 @@ func Load(ctx context.Context, transfer *hadoopconf.Transfer, fsys *hadoopfs.FS,
 		return err
 	}
 	// kvconv's -o would compress the whole file if its name looked like a codec's.
-	file, err := scratch.CreateFile(path)
-	if err != nil {
-		return err
-	}
-	defer file.Discard()
-	if err := convert(ctx, runner.IO{Stdin: stdin, Stdout: file}, "--from", "typedbytes", "--to", transfer.Format.String()); err != nil {
-		return err
-	}
-	return file.Commit()
+	return scratch.WriteFile(path, func(file *scratch.File) error {
+		return convert(ctx, runner.IO{Stdin: stdin, Stdout: file}, "--from", "typedbytes", "--to", transfer.Format.String())
+	})
 }
 
 func convert(ctx context.Context, streams runner.IO, args ...string) error {

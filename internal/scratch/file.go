@@ -43,6 +43,19 @@ func CreateFile(path string) (*File, error) {
 	return f, nil
 }
 
+// WriteFile makes path appear with all that fill writes, or not at all.
+func WriteFile(path string, fill func(*File) error) error {
+	file, err := CreateFile(path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if err := fill(file); err != nil {
+		return err
+	}
+	return file.Commit()
+}
+
 func (f *File) open() (err error) {
 	if fd, ok := descriptor(f.name); ok {
 		if fd > 2 {

@@ -2,14 +2,13 @@ package hosts
 
 import (
 	"context"
-	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"pipemr/internal/job/cache"
+	"pipemr/internal/pipe"
 	"pipemr/internal/scratch"
 )
 
@@ -86,13 +85,9 @@ func copyFile(from, to string, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	target, err := scratch.CreateFile(to)
-	if err == nil {
-		defer target.Discard()
+	defer source.Close()
+	return scratch.WriteFile(to, func(target *scratch.File) error {
 		target.SetMode(mode)
-		if _, err = io.Copy(target, source); err == nil {
-			err = target.Commit()
-		}
-	}
-	return errors.Join(err, source.Close())
+		return pipe.Copy(target, source)
+	})
 }

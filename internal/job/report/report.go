@@ -230,13 +230,8 @@ func (r *Report) Write(path string) error {
 	if err != nil {
 		return err
 	}
-	file, err := scratch.CreateFile(path)
-	if err != nil {
+	return scratch.WriteFile(path, func(file *scratch.File) error {
+		_, err := file.Write(data)
 		return err
-	}
-	defer file.Discard()
-	if _, err := file.Write(data); err != nil {
-		return err
-	}
-	return file.Commit()
+	})
 }
