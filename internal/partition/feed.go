@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -37,7 +38,9 @@ func Feed(ctx context.Context, parts *pack.Indexed, emit func(record.Block) erro
 			call := f.Call
 			call.Env = []string{fmt.Sprintf("PART=%d", part)}
 			err = queue.Add(emit, func(emit func(record.Block) error) error {
-				if err := f.Program.Transform(ctx, call, titled(f.Title, src), f.From, emit); err != nil {
+				title := f.Title
+				title.Data = bytes.Clone(title.Data)
+				if err := f.Program.Transform(ctx, call, record.Prepend(title, src), f.From, emit); err != nil {
 					return fmt.Errorf("part %d: %w", part, err)
 				}
 				return nil
@@ -47,16 +50,5 @@ func Feed(ctx context.Context, parts *pack.Indexed, emit func(record.Block) erro
 			}
 		}
 		return nil
-	})
-}
-
-func titled(title record.Block, src record.Source) record.Source {
-	return record.SourceFunc(func(buf []byte) (record.Block, error) {
-		if title.Records == 0 {
-			return src.Next(buf)
-		}
-		first := title
-		first.Data, title = append(buf[:0], title.Data...), record.Block{}
-		return first, nil
 	})
 }

@@ -27,6 +27,18 @@ func Each(src Source, use func(Block) error) error {
 	}
 }
 
+// Prepend gives away first, unless it is empty, and then the blocks of src.
+func Prepend(first Block, src Source) Source {
+	return SourceFunc(func(buf []byte) (Block, error) {
+		if first.Records == 0 {
+			return src.Next(buf)
+		}
+		block := first
+		first = Block{}
+		return block, nil
+	})
+}
+
 // Renumber makes each block's Start.Record its first record's number, from 0,
 // across all of src's inputs.
 func Renumber(src Source) Source {

@@ -83,5 +83,5 @@ func (c Command) run(ctx context.Context, r *reduction, b *batch, emit Emit) (er
 func (r *reduction) withHeader(src record.Source) record.Source {
 	title := r.titles.Block()
 	title.Data = bytes.Clone(title.Data)
-	return prepend(title, src)
+	return record.Prepend(title, src)
 }

@@ -118,7 +118,7 @@ func (m *mender) mend(buf []byte) (record.Block, error) {
 		}
 		return block, err
 	})
-	m.family = pull(func(emit Emit) error { return sorter.Sort(prepend(first, rest), emit, config) })
+	m.family = pull(func(emit Emit) error { return sorter.Sort(record.Prepend(first, rest), emit, config) })
 	return m.family.Next(nil)
 }
 

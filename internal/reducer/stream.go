@@ -82,18 +82,6 @@ func inspect(src record.Source, check func(record.Block) error) record.Source {
 	})
 }
 
-// prepend gives away first, and then the blocks of src.
-func prepend(first record.Block, src record.Source) record.Source {
-	return record.SourceFunc(func(buf []byte) (record.Block, error) {
-		if first.Records == 0 {
-			return src.Next(buf)
-		}
-		block := first
-		first = record.Block{}
-		return block, nil
-	})
-}
-
 // peek waits for the first block of src. It returns nil if there is none.
 func peek(src record.Source) (record.Source, error) {
 	first, err := src.Next(nil)
@@ -102,7 +90,7 @@ func peek(src record.Source) (record.Source, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return prepend(first, src), nil
+	return record.Prepend(first, src), nil
 }
 
 // output gathers records into blocks.
