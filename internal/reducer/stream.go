@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"pipemr/internal/eof"
 	"pipemr/internal/record"
 )
 
@@ -85,7 +86,7 @@ func inspect(src record.Source, check func(record.Block) error) record.Source {
 // peek waits for the first block of src. It returns nil if there is none.
 func peek(src record.Source) (record.Source, error) {
 	first, err := src.Next(nil)
-	if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+	if eof.Clean(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
