@@ -121,11 +121,16 @@ func (k Kind) appendParsed(dst []byte, text string) ([]byte, error) {
 			return k.AppendInteger(dst, n), nil
 		}
 	case k == Float, k == Double:
-		x, err := strconv.ParseFloat(text, 8*kinds[k].width)
-		// A fraction is rounded wherever it is read, but a whole number may be an identifier.
-		if n, notWhole := strconv.ParseInt(text, 10, 64); err == nil && (notWhole != nil || x < math.MaxInt64 && int64(x) == n) {
+		if x, err := strconv.ParseFloat(text, 8*kinds[k].width); err == nil && !roundsInteger(text, x) {
 			return k.AppendReal(dst, x), nil
 		}
 	}
 	return nil, errors.ErrUnsupported
+}
+
+// roundsInteger reports whether text is a whole number other than x. A fraction is
+// rounded wherever it is read, but a whole number may be an identifier.
+func roundsInteger(text string, x float64) bool {
+	n, err := strconv.ParseInt(text, 10, 64)
+	return err == nil && (x >= math.MaxInt64 || int64(x) != n)
 }
