@@ -75,8 +75,13 @@ func (t Task) Prelude() string {
 	for _, variable := range t.JobEnv {
 		fmt.Fprintf(&text, "  %s\n", Words(variable))
 	}
-	// env takes names that export refuses.
-	fmt.Fprintf(&text, ")\nrun() { env -- \"${job[@]}\" \"${task[@]}\" \"$bin/$1\" \"${@:2}\"; }\ncd %s\n", Words(t.Dir))
+	// env takes names that export refuses. But it would take a program whose path
+	// holds a = for one more variable, and run the next word instead.
+	program := `"$bin/$1"`
+	if strings.Contains(t.Bin, "=") {
+		program = "nice -n 0 " + program
+	}
+	fmt.Fprintf(&text, ")\nrun() { env -- \"${job[@]}\" \"${task[@]}\" %s \"${@:2}\"; }\ncd %s\n", program, Words(t.Dir))
 	return text.String()
 }
 
