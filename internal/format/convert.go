@@ -53,6 +53,8 @@ func (c *Converter) cast(from, to writable.Kind) (cast writable.Cast, keepsBytes
 		return writable.Rendering(from), from == writable.Text
 	case c.to.Exact, c.from.Name == JSONL: // no Hadoop program expects JSON's values as items
 		return writable.ValueCast(from, to), writable.ValueKeeps(from, to)
+	case from == writable.Text && to == writable.Bytes && !c.to.VInt:
+		to = writable.Text
 	}
 	return writable.ProtocolCast(from, to), writable.ProtocolKeeps(from, to)
 }

@@ -9,7 +9,8 @@ import (
 
 func TestConversions(t *testing.T) {
 	for _, c := range []struct{ from, to, in, want string }{
-		{"text", "rawbytes", "k\tv\n", "\x00\x00\x00\x02\x01k\x00\x00\x00\x02\x01v"},
+		{"text", "rawbytes", "k\tv\n", "\x00\x00\x00\x01k\x00\x00\x00\x01v"},
+		{"text", "rawbytes,vint", "k\tv\n", "\x00\x00\x00\x02\x01k\x00\x00\x00\x02\x01v"},
 		{"text", "rawbytes,exact", "k\tv\n", "\x00\x00\x00\x01k\x00\x00\x00\x01v"},
 		{"text", "text", "a\t\nb", "a\t\nb\n"},
 		{"text,sep=::,fields=2", "text,sep==,trailing", "a::b:::c\na::b\n", "a::b=:c\na::b=\n"},

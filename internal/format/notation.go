@@ -26,6 +26,7 @@ func (s *Spec) options() []option {
 	return slices.DeleteFunc([]option{
 		{"key", &s.key, []Name{RawBytes, Seq}},
 		{"value", &s.value, []Name{RawBytes, Seq}},
+		{"vint", &s.VInt, []Name{RawBytes}},
 		{"sep", &s.Sep, []Name{Text}},
 		{"fields", &s.Fields, []Name{Text}},
 		{"trailing", &s.Trailing, []Name{Text}},

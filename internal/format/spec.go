@@ -51,6 +51,9 @@ type Spec struct {
 	Delimiter  string // ends a record, in place of any line end
 	SkipLonger int    // drop records of at least this many bytes, their end included
 
+	// VInt writes text to rawbytes as Hadoop hands it to a program: after its length as a vint.
+	VInt bool
+
 	Begin, End string // the marks of XML
 
 	Plain bool // write JSON's numbers and arrays without their types

@@ -32,6 +32,7 @@ func (b *builder) toProgram(spec format.Spec, separator string) format.Spec {
 	if spec.Name == format.Text {
 		spec.Sep, spec.Trailing = b.separator(separator, ""), true
 	}
+	spec.VInt = spec.Name == format.RawBytes
 	return spec
 }
 
