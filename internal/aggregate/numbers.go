@@ -3,6 +3,8 @@ package aggregate
 import (
 	"math"
 	"slices"
+
+	"pipemr/internal/arena"
 )
 
 // numbers is a sum, mean, min or max. Most values and results fit a cell, which
@@ -203,8 +205,5 @@ func (n *numbers) reset()    { n.groups, n.wide, n.outside = n.groups[:0], n.wid
 
 // push is append that doubles, since growing by a quarter touches five times the memory.
 func push[T any](list []T, element T) []T {
-	if len(list) == cap(list) {
-		list = slices.Grow(list, len(list))
-	}
-	return append(list, element)
+	return append(arena.Grow(list, 1), element)
 }

@@ -49,3 +49,24 @@ func View[T any](memory []byte) []T {
 	var element T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/int(unsafe.Sizeof(element)))
 }
+
+// Grow is slices.Grow for large tables on the Go heap. It at least doubles, where
+// append adds a quarter and so touches five times the final size, and it asks for
+// huge pages, which spare lookups their misses in the page tables.
+func Grow[T any](list []T, n int) []T {
+	if len(list)+n <= cap(list) {
+		return list
+	}
+	return regrow(list, n)
+}
+
+func regrow[T any](list []T, n int) []T {
+	grown := make([]T, len(list), max(len(list)+n, 2*cap(list)))
+	start := unsafe.Pointer(unsafe.SliceData(grown))
+	size, unaligned := cap(grown)*int(unsafe.Sizeof(*new(T))), int(-uintptr(start)%hugePage)
+	if size >= unaligned+hugePage {
+		adviseHugePages(unsafe.Slice((*byte)(start), size)[unaligned : size-(size-unaligned)%hugePage])
+	}
+	copy(grown, list)
+	return grown
+}

@@ -2,7 +2,9 @@ package partition
 
 import (
 	"cmp"
+	"slices"
 
+	"pipemr/internal/arena"
 	"pipemr/internal/format"
 	"pipemr/internal/limits"
 	"pipemr/internal/ordered"
@@ -35,27 +37,28 @@ func Distribute(src record.Source, sink Sink, cfg Config) (err error) {
 	out := &buffers{lanes: newLanes(sink, max(cfg.Writers, 1)), parts: make([]record.Block, cfg.Parts), stats: cfg.Stats}
 	defer func() { err = cmp.Or(err, out.lanes.close()) }()
 	out.stats.Update(func(r *stats.Report) { r.Partitions = make([]stats.Partition, cfg.Parts) })
-	assigners := make([]assigner, 2*limits.CPUs()) // so that a core has work while one waits for its turn
+	workers := make([]scatterer, 2*limits.CPUs()) // so that a core has work while one waits for its turn
 	work := func(worker int, block record.Block, turn ordered.Turn) error {
-		a := &assigners[worker]
+		w := &workers[worker]
 		if cfg.Convert != nil {
 			var err error
-			if a.converted, err = cfg.Convert.Append(a.converted[:0], block); err != nil {
+			if w.converted, err = cfg.Convert.Append(w.converted[:0], block); err != nil {
 				return err
 			}
-			block.Data, block.Framing = a.converted, record.Pairs
+			block.Data, block.Framing = w.converted, record.Pairs
 		}
 		if cfg.Parts == 1 {
 			out.count(0, block)
 			return sink.WriteBlock(0, block)
 		}
-		if err := a.assign(cfg.Rule, block); err != nil {
+		pieces, err := w.scatter(cfg.Rule, block)
+		if err != nil {
 			return err
 		}
 		if err := turn.Wait(); err != nil {
 			return err
 		}
-		return out.add(block, a.ends, a.parts)
+		return out.add(pieces)
 	}
 
 	switch {
@@ -64,7 +67,7 @@ func Distribute(src record.Source, sink Sink, cfg Config) (err error) {
 	case cfg.Parts == 1:
 		err = ordered.Blocks(1, src, work)
 	default:
-		err = ordered.Blocks(len(assigners), record.Renumber(src), work)
+		err = ordered.Blocks(len(workers), record.Renumber(src), work)
 	}
 	if err != nil {
 		return err
@@ -81,35 +84,6 @@ func counted(src record.Source, use func(record.Block) error) error {
 	return counter.Flush()
 }
 
-// assigner finds the end and the part of each record in a block.
-type assigner struct {
-	ends    []int
-	parts   []uint32
-	scratch []byte
-
-	converted []byte
-}
-
-func (a *assigner) assign(rule Rule, block record.Block) error {
-	a.ends, a.parts = a.ends[:0], a.parts[:0]
-	var (
-		texts [256][]byte
-		parts [len(texts)]uint32
-	)
-	for rest := block.Data; len(rest) > 0; {
-		n := 0
-		for ; n < len(texts) && len(rest) > 0; n++ {
-			texts[n], rest = block.Framing.CutKeyed(rest)
-			a.ends = append(a.ends, len(block.Data)-len(rest))
-		}
-		if err := rule(texts[:n], block.Start.Record+int64(len(a.parts)), parts[:n], &a.scratch); err != nil {
-			return err
-		}
-		a.parts = append(a.parts, parts[:n]...)
-	}
-	return nil
-}
-
 // buffers collects each part's records into blocks.
 type buffers struct {
 	lanes *lanes
@@ -121,26 +95,19 @@ type buffers struct {
 // maxHeld bounds the records that wait in buffers, however many parts there are.
 const maxHeld = 16 * limits.MiB
 
-func (b *buffers) add(block record.Block, ends []int, parts []uint32) error {
-	start := 0
-	for i, part := range parts {
-		for int(part) >= len(b.parts) {
+func (b *buffers) add(pieces []piece) error {
+	for _, piece := range pieces {
+		for piece.part >= len(b.parts) {
 			b.parts = append(b.parts, record.Block{})
 		}
-		p := &b.parts[part]
-		p.Data, p.Framing = append(p.Data, block.Data[start:ends[i]]...), block.Framing
-		if block.Repeats != nil || p.Repeats != nil {
-			for len(p.Repeats) <= p.Records {
-				p.Repeats = append(p.Repeats, 1)
-			}
-			if block.Repeats != nil {
-				p.Repeats[p.Records] = block.Repeats[i]
-			}
+		p := &b.parts[piece.part]
+		if piece.Repeats != nil || p.Repeats != nil {
+			p.Repeats = append(repeatsOf(*p), repeatsOf(piece.Block)...)
 		}
-		p.Records++
-		b.held += ends[i] - start
-		if start = ends[i]; len(p.Data) >= record.BlockSize {
-			if err := b.flushPart(int(part)); err != nil {
+		p.Data = append(arena.Grow(p.Data, len(piece.Data)), piece.Data...)
+		p.Framing, p.Records = piece.Framing, p.Records+piece.Records
+		if b.held += len(piece.Data); len(p.Data) >= record.BlockSize {
+			if err := b.flushPart(piece.part); err != nil {
 				return err
 			}
 		}
@@ -149,6 +116,13 @@ func (b *buffers) add(block record.Block, ends []int, parts []uint32) error {
 		return b.flush()
 	}
 	return nil
+}
+
+func repeatsOf(block record.Block) []uint32 {
+	if block.Repeats == nil {
+		return slices.Repeat([]uint32{1}, block.Records)
+	}
+	return block.Repeats
 }
 
 func (b *buffers) flush() error {

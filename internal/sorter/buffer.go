@@ -24,7 +24,7 @@ const maxBuffer = 4*limits.GiB - 4*limits.MiB
 
 func newBuffer(size int) (*buffer, error) {
 	for size = min(size, maxBuffer); ; size /= 2 {
-		memory, err := arena.NewWithMargins(size/entrySize*entrySize, 2*limits.MiB)
+		memory, err := arena.NewWithMargins(size/entrySize*entrySize, 256*limits.KiB)
 		if err == nil {
 			return &buffer{memory: memory, entries: arena.View[entry](memory.Bytes)}, nil
 		}

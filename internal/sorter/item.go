@@ -89,7 +89,7 @@ func (l *layout) encode(reuse *batch, block record.Block, position, step uint64)
 		return batch{data: block.Data, entries: reuse.entries}
 	}
 
-	data, rest := slices.Grow(reuse.data[:0], len(block.Data)), block.Data
+	data, rest := slices.Grow(reuse.data[:0], len(block.Data)+len(block.Data)/2), block.Data
 	for i := range reuse.entries {
 		counted := block.Repeats != nil && block.Repeats[i] > 1
 		if counted {

@@ -20,6 +20,9 @@ type writer interface {
 	flush() error
 }
 
+// newOutput has room for limit bytes and what usually passes it. Only what is used is touched.
+func newOutput(limit int) []byte { return make([]byte, 0, limit+2*pageSize) }
+
 // recordSink turns items back into records: it is where a sort ends.
 type recordSink struct {
 	layout layout
@@ -31,7 +34,7 @@ type recordSink struct {
 }
 
 func (s *recordSink) newWriter(limit int) writer {
-	return &recordWriter{sink: s, layout: s.layout, limit: limit}
+	return &recordWriter{sink: s, layout: s.layout, limit: limit, out: newOutput(limit)}
 }
 
 type recordWriter struct {

@@ -95,7 +95,7 @@ type runSink struct {
 	header int
 }
 
-func (s *runSink) newWriter(limit int) writer { return &runWriter{sink: s, limit: limit} }
+func (s *runSink) newWriter(limit int) writer { return &runWriter{sink: s, limit: limit, out: newOutput(limit)} }
 
 type runWriter struct {
 	sink  *runSink

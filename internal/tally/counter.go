@@ -3,6 +3,7 @@ package tally
 import (
 	"math"
 
+	"pipemr/internal/arena"
 	"pipemr/internal/record"
 )
 
@@ -63,7 +64,7 @@ func (c *Counter) count(block record.Block) error {
 		if err := c.table.Lookup(records[:n], ids[:n]); err != nil {
 			return err
 		}
-		counts := append(c.counts, make([]uint32, c.table.Len()-len(c.counts))...)
+		counts := append(arena.Grow(c.counts, n), make([]uint32, c.table.Len()-len(c.counts))...)
 		for _, id := range ids[:n] {
 			counts[id]++
 		}

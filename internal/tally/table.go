@@ -126,8 +126,8 @@ func (t *Table) find(keys [][]byte, ids []uint32) {
 			if s.size == 0 {
 				*s = *probe
 				s.id = uint32(len(t.ends))
-				t.keys = append(t.keys, keys[i]...)
-				t.ends = append(t.ends, uint32(len(t.keys)))
+				t.keys = append(arena.Grow(t.keys, len(keys[i])), keys[i]...)
+				t.ends = append(arena.Grow(t.ends, 1), uint32(len(t.keys)))
 				ids[i] = s.id
 				break
 			}
