@@ -55,7 +55,7 @@ func (c *Counter) count(block record.Block) error {
 	c.framing = block.Framing
 	c.seen += block.Records
 	var (
-		records [256][]byte
+		records [batchSize][]byte
 		ids     [len(records)]uint32
 	)
 	for data := block.Data; len(data) > 0; {

@@ -37,7 +37,7 @@ type slot struct {
 const (
 	inlineSize = 24
 	slotSize   = 32
-	batchSize  = 64
+	batchSize  = 256
 	firstSlots = 1 << 10
 )
 
