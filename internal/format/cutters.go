@@ -24,6 +24,21 @@ type typedCutter struct {
 	keyLen  int // 0 until the key is whole
 }
 
+// appendFlat frames the pairs at the start of data while they hold no container
+// and dst is under size bytes. It may follow a cut that found a record.
+func (c *typedCutter) appendFlat(dst, data []byte, size int) (_ []byte, used, records int) {
+	for len(dst) < size {
+		pair := data[used:]
+		keyLen := typedbytes.FlatLen(pair)
+		end := keyLen + typedbytes.FlatLen(pair[keyLen:])
+		if end == keyLen || end > c.limit {
+			break
+		}
+		dst, used, records = record.AppendPair(dst, pair[:keyLen], pair[keyLen:end]), used+end, records+1
+	}
+	return dst, used, records
+}
+
 func (c *typedCutter) cut(data []byte, _ int64, last bool) (int, bool, error) {
 	for {
 		size, whole, err := c.scanner.Scan(data[c.keyLen:])

@@ -40,8 +40,9 @@ func (d *decoded) Next(buf []byte) (record.Block, error) {
 		buf = make([]byte, 0, record.BlockSize)
 	}
 	block := record.Block{Data: buf[:0], Framing: d.framing, Decoded: true}
-	// Ending a little short spares most buffers from growing.
-	for d.err == nil && len(block.Data) < record.BlockSize*7/8 {
+	const full = record.BlockSize * 7 / 8 // ending a little short spares most buffers from growing
+	typed, _ := d.cutter.(*typedCutter)
+	for d.err == nil && len(block.Data) < full {
 		d.next.Offset = d.in.Offset
 		used, isRecord, err := d.cutter.cut(d.in.Bytes(), d.in.Offset, d.last)
 		switch {
@@ -52,11 +53,16 @@ func (d *decoded) Next(buf []byte) (record.Block, error) {
 				block.Start = d.next
 			}
 			block.Data = d.cutter.appendRecord(block.Data)
-			d.pass(used, true)
+			if d.pass(used, 1); typed != nil {
+				var more int
+				block.Data, used, more = typed.appendFlat(block.Data, d.in.Bytes(), full)
+				block.Records += more
+				d.pass(used, more)
+			}
 		case used > 0 && !d.countsGaps:
-			d.pass(used, false)
+			d.pass(used, 0)
 		case used > 0:
-			if d.pass(used, true); block.Records > 0 {
+			if d.pass(used, 1); block.Records > 0 {
 				return block, nil // its records are numbered without gaps
 			}
 		case block.Records > 0:
@@ -77,10 +83,10 @@ func (d *decoded) Next(buf []byte) (record.Block, error) {
 	return block, nil
 }
 
-func (d *decoded) pass(size int, counts bool) {
+func (d *decoded) pass(size, records int) {
 	d.in.Skip(size)
-	if counts && d.next.Record > 0 {
-		d.next.Record++
+	if d.next.Record > 0 {
+		d.next.Record += int64(records)
 	}
 }
 

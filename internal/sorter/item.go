@@ -31,6 +31,8 @@ type layout struct {
 	unique   bool
 	// valuesReversed is like reversed, for a pair's value alone.
 	valuesReversed bool
+	// verbatim pairs need no escapes, as their keys are prefix-free. The header is the key's length.
+	verbatim bool
 }
 
 const (
@@ -51,6 +53,9 @@ func newLayout(cfg Config) layout {
 		l.header, l.numbered = headerSize, keepsOrder
 	}
 	l.reversed = cfg.Reverse && !l.numbered
+	if cfg.PrefixFree && l.key == nil && !l.reversed && !l.valuesReversed {
+		l.verbatim, l.header = true, headerSize
+	}
 	return l
 }
 
@@ -125,6 +130,8 @@ func (l *layout) appendItem(dst, records []byte, position uint64, scratch *[]byt
 		binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start))
 	}
 	switch {
+	case l.verbatim:
+		return append(append(append(dst, records[:headerSize]...), text...), value...), rest
 	case l.framing == record.Pairs && l.reversed:
 		if *scratch = key.AppendBytes((*scratch)[:0], text); l.valuesReversed {
 			*scratch = key.AppendReversed(*scratch, value)
@@ -144,6 +151,10 @@ func (l *layout) appendItem(dst, records []byte, position uint64, scratch *[]byt
 
 // appendRecord appends the record that item was made from.
 func (l *layout) appendRecord(dst, item []byte, scratch *[2][]byte) []byte {
+	if l.verbatim {
+		keyEnd := headerSize + binary.BigEndian.Uint32(item)
+		return append(binary.BigEndian.AppendUint32(append(dst, item[:keyEnd]...), uint32(len(item))-keyEnd), item[keyEnd:]...)
+	}
 	if l.key != nil {
 		item = item[binary.LittleEndian.Uint32(item):]
 	}

@@ -14,7 +14,7 @@ func (c *Config) SetKey(options key.Options, defaults key.Defaults, kind writabl
 	if err != nil {
 		return err
 	}
-	c.Key, c.Reverse = nil, options.Reverse
+	c.Key, c.Reverse, c.PrefixFree = nil, options.Reverse, kind == writable.Typed
 	switch {
 	case encoder != nil && kind.IsBare():
 		c.Key = encoder.Append

@@ -30,6 +30,8 @@ type Config struct {
 	// terminator) or of a pair's key. Encoded keys must be prefix-free. Ties are
 	// broken by the whole line, or by the pair's key and then its value.
 	Key func(dst, lineOrKey []byte) []byte
+	// PrefixFree promises that the records are pairs, and that no key is the start of another.
+	PrefixFree bool
 	// Reverse reverses that last comparison; Key has its own direction.
 	Reverse bool
 	// ReverseValues reverses the order of the values among pairs with the same key.

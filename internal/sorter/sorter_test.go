@@ -94,10 +94,14 @@ func TestOutputDependsOnlyOnTheInput(t *testing.T) {
 			if r.IntN(3) == 0 {
 				cfg.Key = func(dst, text []byte) []byte { return key.AppendBytes(dst, text[max(len(text)-1, 0):]) }
 			}
+			cfg.PrefixFree = cfg.Framing == record.Pairs && seed%3 == 0
 			pairs := make([]pair, shape.count)
 			for n := range pairs {
 				if pairs[n].key = shape.make(r, n); cfg.Framing == record.Pairs {
 					pairs[n].value = randomString(r, "\x00\nv", 2)
+				}
+				if cfg.PrefixFree {
+					pairs[n].key += "$"
 				}
 			}
 			var got []byte

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 )
 
 // ErrTooDeep refuses containers nested past MaxDepth.
@@ -67,6 +68,24 @@ func (s *Scanner) Scan(data []byte) (size int, whole bool, err error) {
 			return at, true, nil
 		}
 	}
+}
+
+// FlatLen is the size of the item at the start of data if that is whole, sound and
+// no container, as most are; else it is 0, and a Scanner must look.
+func FlatLen(data []byte) int {
+	if len(data) < 5 {
+		return 0
+	}
+	size := 0
+	if code := data[0]; IsSized(code) {
+		size = 5 + int(binary.BigEndian.Uint32(data[1:]))
+	} else if IsFixed(code) {
+		size = 1 + fixedWidths[code]
+	}
+	if size > min(len(data), math.MaxInt32) {
+		return 0
+	}
+	return size
 }
 
 // endMember closes the containers that the item just read fills, and reports
