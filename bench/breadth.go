@@ -26,7 +26,15 @@ func breadthRows() []row {
 	words := func(id, work string, ours contender) row {
 		return row{id: id, work: work, inputs: []string{"prose"}, target: 1, ours: anyOrder(ours), peers: []contender{parallelWordCount(mapper, reducer)}}
 	}
-	cached := "streamjob --quiet -output out --cache cache -input logs " + shell.Join("-mapper", mapper, "-combiner", reducer, "-reducer", reducer)
+	rerun := func(id, work, input, mapper string) row {
+		command := "streamjob --quiet -output out --cache cache -input logs " + shell.Join("-mapper", mapper, "-combiner", reducer, "-reducer", reducer)
+		return row{
+			id: id, work: "Rerun with `--cache` after adding a file to 30: " + work, inputs: []string{input}, target: 10,
+			ours: contender{command: command, needs: []string{"mawk"},
+				before: "rm -rf cache logs; cp -r " + input + " logs; mv logs/part-00030 added; " + command + "; rm -r out; mv added logs/part-00030"},
+			peers: []contender{{name: "the first run", needs: []string{}, before: "rm -rf cache", command: command}},
+		}
+	}
 	return []row{
 		{
 			id: "sort-pipe", work: "Sort 200 MB from a pipe to a pipe", inputs: []string{"pairs"}, target: 1,
@@ -110,12 +118,8 @@ func breadthRows() []row {
 			},
 			peers: gnuSort("SORT " + tab + " -k1,1 -k2,2nr table >out"),
 		},
-		{
-			id: "job-cache", work: "Rerun with `--cache` after adding a file to 30", inputs: []string{"31-logs"}, target: 10,
-			ours: contender{command: cached, needs: []string{"mawk"},
-				before: "rm -rf cache logs; cp -r 31-logs logs; mv logs/part-00030 added; " + cached + "; rm -r out; mv added logs/part-00030"},
-			peers: []contender{{name: "the first run", needs: []string{}, before: "rm -rf cache", command: cached}},
-		},
+		rerun("job-cache-urls", "hits by site and section, 300 MB", "31-urls", `mawk -F / '{ print $3 "/" $5 "\t1" }'`),
+		rerun("job-cache-words", "word count, 130 MB", "31-logs", mapper),
 	}
 }
 

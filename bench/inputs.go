@@ -55,6 +55,7 @@ var derived = map[string]struct{ from, command string }{
 	"3-parts":      {"pairs", "pipesplit -n 3 --round-robin pairs -o new"},
 	"10000-files":  {"measures", "pipesplit -n 10000 --round-robin measures -o new"},
 	"31-logs":      {"prose", "pipesplit -n 31 --round-robin prose -o new"},
+	"31-urls":      {"urls", "pipesplit -n 31 --round-robin urls -o new"},
 	"1000-keys":    {"zipf", "awk '{ print NR % 1000 \"\\t\" $1 } NR == 200000 { exit }' zipf | extsort >new"},
 	"1k":           {"zipf", "head -n 120 zipf | extsort >new"},
 	"1m":           {"zipf", "head -n 120000 zipf | extsort >new"},
