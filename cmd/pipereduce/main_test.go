@@ -134,7 +134,7 @@ func TestSortGivesTheBytesOfSortingFirst(t *testing.T) {
 			sortFlags = append(sortFlags, "-k1,1")
 		}
 		inOrder := sorted(t, input, sortFlags...)
-		for _, mode := range [][]string{all, {"--collect"}, {"--", "cksum"}} {
+		for _, mode := range [][]string{all, {"--agg", "count,sum:2,max:2,first:3,last:3"}, {"--collect"}, {"--", "cksum"}} {
 			want := reduce(t, inOrder, slices.Concat(keyFlags, mode)...)
 			for _, room := range [][]string{{"--sort"}, {"--sort", "-S200K"}, {"--sort", "-S40M", "--parallel=5"}} {
 				args := slices.Concat(room, keyFlags, mode)

@@ -38,6 +38,11 @@ type Plan struct {
 	Room sorter.Config
 }
 
+// HasDistinct reports whether a column counts distinct values.
+func (p Plan) HasDistinct() bool {
+	return slices.ContainsFunc(p.Columns, func(c Column) bool { return c.Function == Distinct })
+}
+
 // Batch is records, and the group of each. A new group takes the next number.
 type Batch struct {
 	IDs     []uint32

@@ -69,12 +69,16 @@ func (a Aggregate) reduce(_ context.Context, r *reduction, emit Emit) error {
 	}
 	merger := &merger{printer: printer{keys: r.keys, table: aggregate.NewTable(p), out: out}, groups: cursor{keys: &keys{framing: record.Pairs}}}
 	defer merger.table.Free()
+	var partialKeys *keys
 	if hashed {
 		merger.census = r
-		src, merger.groups.keys = r.partials(src, p)
+		src, partialKeys = r.partials(src, p)
+	}
+	if hashed && p.HasDistinct() { // a block might hold a group's values without its other columns
+		merger.groups.keys = partialKeys
 		err = record.Each(src, merger.add)
 	} else {
-		err = r.aggregateGroups(src, p, merger)
+		err = r.aggregateGroups(src, partialKeys, p, merger)
 	}
 	if err == nil {
 		err = merger.printAll()

@@ -2,7 +2,6 @@ package reducer
 
 import (
 	"cmp"
-	"slices"
 
 	"pipemr/internal/aggregate"
 	"pipemr/internal/limits"
@@ -43,7 +42,7 @@ func (r *reduction) partials(src record.Source, plan aggregate.Plan) (record.Sou
 
 	config := r.Room
 	config.Framing, config.Memory = record.Pairs, r.Room.Memory/2
-	if slices.ContainsFunc(plan.Columns, func(c aggregate.Column) bool { return c.Function == aggregate.Distinct }) {
+	if plan.HasDistinct() {
 		config.Memory /= 2 // a group's distinct values may need a sorter of their own
 	}
 	if r.keys.framing == record.Pairs {

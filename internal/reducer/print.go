@@ -11,6 +11,9 @@ type printer struct {
 	keys  *keys
 	table *aggregate.Table
 	out   *output
+	// census, if set, is told of the groups, which nothing has counted yet.
+	census  *reduction
+	largest uint64
 
 	identities     []byte // end to end
 	ends           []int
@@ -52,6 +55,20 @@ func (p *printer) print(id int) {
 	}
 }
 
+// printRange prints the groups from one id up to another.
+func (p *printer) printRange(from, to int) {
+	for id := from; id < to; id++ {
+		p.print(id)
+		if count := p.table.Count(id); p.census != nil && count > p.largest {
+			p.largest = count
+			p.census.noteGroup(p.text(id), int64(count))
+		}
+	}
+	if p.census != nil && from < to {
+		p.census.Stats.Update(func(report *stats.Report) { report.Groups += int64(to - from) })
+	}
+}
+
 func (p *printer) reset() {
 	p.table.Reset()
 	p.identities, p.ends = p.identities[:0], p.ends[:0]
@@ -60,9 +77,7 @@ func (p *printer) reset() {
 // merger prints groups from pairs of a key and a partial result, which come grouped.
 type merger struct {
 	printer
-	groups  cursor
-	census  *reduction // if set, it is told of the groups, which nothing has counted yet
-	largest uint64
+	groups cursor
 }
 
 // groupsAtOnce is how many finished groups wait to be printed together.
@@ -92,16 +107,7 @@ func (m *merger) printAll() error {
 	if err := m.table.Finish(0, len(m.ends), nil); err != nil {
 		return err
 	}
-	for id := range m.ends {
-		m.print(id)
-		if count := m.table.Count(id); m.census != nil && count > m.largest {
-			m.largest = count
-			m.census.noteGroup(m.text(id), int64(count))
-		}
-	}
-	if m.census != nil {
-		m.census.Stats.Update(func(report *stats.Report) { report.Groups += int64(len(m.ends)) })
-	}
+	m.printRange(0, len(m.ends))
 	if m.reset(); len(m.out.Data) < record.BlockSize {
 		return nil
 	}

@@ -15,8 +15,9 @@ const workerMemory = 16 * limits.MiB
 
 // aggregateGroups aggregates grouped records, a block on each worker. The first
 // and last group of a block may go on in its neighbours, so they go to edges as
-// partial results. The worker prints those in between.
-func (r *reduction) aggregateGroups(src record.Source, plan aggregate.Plan, edges *merger) error {
+// partial results. The worker prints those in between. With partialKeys, src itself
+// holds partial results, which fall into groups by those keys.
+func (r *reduction) aggregateGroups(src record.Source, partialKeys *keys, plan aggregate.Plan, edges *merger) error {
 	workers := make([]*blockWorker, min(cmp.Or(r.Room.Workers, limits.CPUs()), max(1, r.Room.Memory/workerMemory)))
 	defer func() {
 		for _, w := range workers {
@@ -27,7 +28,7 @@ func (r *reduction) aggregateGroups(src record.Source, plan aggregate.Plan, edge
 	}()
 	return ordered.Blocks(len(workers), src, func(n int, block record.Block, turn ordered.Turn) error {
 		if workers[n] == nil {
-			workers[n] = newBlockWorker(r, plan)
+			workers[n] = newBlockWorker(r, partialKeys, plan)
 		}
 		w := workers[n]
 		if err := w.aggregate(block); err != nil {
@@ -44,21 +45,32 @@ type blockWorker struct {
 	*batcher
 	inner       printer
 	groups      cursor
+	merges      bool         // its records are partial results
 	first, last record.Block // partial results
 }
 
-func newBlockWorker(r *reduction, plan aggregate.Plan) *blockWorker {
+func newBlockWorker(r *reduction, partialKeys *keys, plan aggregate.Plan) *blockWorker {
 	plan.Room.Memory = max(plan.Room.Memory, workerMemory) // one block's values need no file
 	b := newBatcher(r, plan)
-	return &blockWorker{batcher: b, groups: cursor{keys: r.keys},
+	w := &blockWorker{batcher: b, groups: cursor{keys: r.keys},
 		inner: printer{keys: r.keys, table: b.table, out: newOutput(r.keys.framing, nil)}}
+	if w.merges = partialKeys != nil; w.merges {
+		w.groups.keys, w.inner.census = partialKeys, r
+	}
+	return w
 }
 
 func (w *blockWorker) aggregate(block record.Block) error {
 	w.groups.now, w.groups.before = nil, nil
 	for data := block.Data; len(data) > 0; {
-		data = w.fillGrouped(data)
-		if err := w.commit(block); err != nil {
+		var err error
+		if w.merges {
+			data, err = w.merge(data)
+		} else {
+			data = w.fillGrouped(data)
+			err = w.commit(block)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -73,11 +85,18 @@ func (w *blockWorker) aggregate(block record.Block) error {
 		edge.Data = record.AppendPair(edge.Data, w.inner.identity(id), partial)
 		return nil
 	})
-	for id := 1; id < last; id++ {
-		w.inner.print(id)
-	}
+	w.inner.printRange(1, last)
 	w.inner.reset()
 	return err
+}
+
+// merge takes one partial result off a block's data.
+func (w *blockWorker) merge(data []byte) (rest []byte, err error) {
+	if !w.groups.continues(data) && w.groups.advance(data) {
+		w.inner.begin(w.groups.now.identity)
+	}
+	_, partial, rest := record.CutPair(data)
+	return rest, w.table.Merge(len(w.inner.ends)-1, partial)
 }
 
 // fillGrouped is fill that also sets the ids, and finds each key only once.

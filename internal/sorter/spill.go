@@ -95,7 +95,9 @@ type runSink struct {
 	header int
 }
 
-func (s *runSink) newWriter(limit int) writer { return &runWriter{sink: s, limit: limit, out: newOutput(limit)} }
+func (s *runSink) newWriter(limit int) writer {
+	return &runWriter{sink: s, limit: limit, out: newOutput(limit)}
+}
 
 type runWriter struct {
 	sink  *runSink
