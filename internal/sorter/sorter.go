@@ -179,7 +179,7 @@ func (s *sorting) sortInto(out sink, all span) error {
 	}
 	workers := make([]worker, s.Workers)
 	// A range should fit a core's cache from its sorting until it is written.
-	rangeBytes := min(s.Memory/8, 512*limits.KiB)
+	rangeBytes := min(max(s.Memory/128, 32*limits.KiB), limits.MiB)
 	ranges := divide(all, max(1, rangeBytes/(len(all.data)/len(all.entries)+entrySize)), s.Workers)
 	return ordered.Each(s.Workers, ranges, func(n int, r span, turn ordered.Turn) error {
 		w := &workers[n]
