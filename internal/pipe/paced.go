@@ -67,7 +67,10 @@ func (e *End) Write(p []byte) (done int, err error) {
 // lends the pipe the file's cached pages instead of copying.
 func (e *End) WriteFrom(p []byte, file *os.File, offset int64) error {
 	for len(p) > 0 {
-		n, _ := e.move(unix.POLLOUT, func() (int, error) { return splice(e.fd, int(file.Fd()), offset, len(p)) })
+		n, _ := e.move(unix.POLLOUT, func() (n int, err error) {
+			control(file, func(fd int) { n, err = splice(e.fd, fd, offset, len(p)) }) // after a failure, file may be closed
+			return n, err
+		})
 		if n == 0 {
 			break // Write meets any fault of the pipe again
 		}

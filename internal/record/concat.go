@@ -2,15 +2,21 @@ package record
 
 import (
 	"io"
+	"io/fs"
+	"sync"
 
 	"pipemr/internal/eof"
 )
 
-// Concat is several inputs as one Source. It holds one open at a time.
+// Concat is several inputs as one Source. It holds one open at a time. After a
+// failure it may be closed while another goroutine is still in Next.
 type Concat struct {
 	left    []Opener
 	current Source
-	closer  io.Closer
+
+	mu     sync.Mutex
+	closer io.Closer // of current
+	closed bool
 }
 
 // NewConcat reads the inputs in order.
@@ -21,19 +27,44 @@ func (c *Concat) Next(buf []byte) (Block, error) {
 	for c.current != nil || len(c.left) > 0 {
 		if c.current == nil {
 			src, closer, err := c.left[0]()
+			if err == nil {
+				err = c.hold(closer)
+			}
 			if err != nil {
 				return Block{}, err
 			}
-			c.current, c.closer, c.left = src, closer, c.left[1:]
+			c.current, c.left = src, c.left[1:]
 		}
 		if block, err := c.current.Next(buf); !eof.Clean(err) {
 			return block, err
 		}
-		if err := c.Close(); err != nil {
+		if err := c.hold(nil); err != nil {
 			return Block{}, err
 		}
+		c.current = nil
 	}
 	return Block{}, io.EOF
+}
+
+// hold closes the input that is open, if any, and takes charge of next.
+func (c *Concat) hold(next io.Closer) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		if next != nil {
+			_ = next.Close() // nothing was read from it
+		}
+		return fs.ErrClosed
+	}
+	return c.swap(next)
+}
+
+func (c *Concat) swap(next io.Closer) (err error) {
+	if c.closer != nil {
+		err = c.closer.Close()
+	}
+	c.closer = next
+	return err
 }
 
 // Current is the input that the last block came from.
@@ -41,9 +72,8 @@ func (c *Concat) Current() Source { return c.current }
 
 // Close closes the input that is open, if any.
 func (c *Concat) Close() error {
-	if c.current == nil {
-		return nil
-	}
-	c.current = nil
-	return c.closer.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	return c.swap(nil)
 }

@@ -89,8 +89,9 @@ func (l *link) exchange(ctx context.Context, abort context.CancelCauseFunc, sess
 	}()
 
 	var lastWords tail
+	consumers := [2]Consumer{command.Stdout, command.Stderr}
 	if command.Stderr == nil {
-		command.Stderr = Into(&lastWords)
+		consumers[1] = Into(&lastWords)
 	}
 	// The streams share one window, so both must be read to their ends.
 	var readers sync.WaitGroup
@@ -98,7 +99,7 @@ func (l *link) exchange(ctx context.Context, abort context.CancelCauseFunc, sess
 	for i, stream := range []io.Reader{stdout, stderr} {
 		readers.Go(func() {
 			watched := &eofWatcher{Reader: stream}
-			if consume := []Consumer{command.Stdout, command.Stderr}[i]; consume != nil {
+			if consume := consumers[i]; consume != nil {
 				// A complaint at the end of a stream may be the echo of a better one.
 				if failures[i] = consume(watched); failures[i] != nil && !watched.ended {
 					abort(failures[i])
