@@ -67,9 +67,6 @@ func (c *Concat) swap(next io.Closer) (err error) {
 	return err
 }
 
-// Current is the input that the last block came from.
-func (c *Concat) Current() Source { return c.current }
-
 // Close closes the input that is open, if any.
 func (c *Concat) Close() error {
 	c.mu.Lock()
