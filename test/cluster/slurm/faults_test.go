@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -58,7 +59,11 @@ func cancelled(u *user) {
 func requeued(u *user) {
 	job, element, _ := u.stall("-D", "mapreduce.map.maxattempts=1")
 	u.slurm("scontrol", "requeue", element)
-	u.await("the second start", func() bool { // Slurm would hold it back for two minutes
+	// Slurm would hold it back for two minutes, so that the second start cannot meet the
+	// revoked credential or the files of the first. It counts in whole seconds.
+	u.await("the first start's end", func() bool { return slices.Contains(u.jobs("PENDING", "%i"), element) })
+	time.Sleep(3 * time.Second)
+	u.await("the second start", func() bool {
 		_, _ = u.cluster.Run("scontrol", "update", "jobid="+element, "starttime=now")
 		return u.read("out/part-00000") != ""
 	})
