@@ -48,6 +48,9 @@ test-cluster: build
 bench: build
 	$(GO) run -trimpath ./bench $(BENCH)
 
+# Each checkout has its own lint cache. A shared one holds findings under the
+# paths of other checkouts, whose nolint comments are lost when they are deleted.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/build/lint-cache
 lint:
 	$(GO) build -trimpath ./...
 	GOOS=darwin $(GO) vet -trimpath ./...
