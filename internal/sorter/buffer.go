@@ -17,6 +17,8 @@ type buffer struct {
 	mu          sync.Mutex
 	dataSize    int
 	entriesUsed int
+	depth       int // the least depth of a batch
+	stale       int // the first so many entries may cache bytes from another depth
 }
 
 // maxBuffer is what an entry's offset can reach.
@@ -42,19 +44,11 @@ func (b *buffer) room() int     { return b.capacity() - b.dataSize - 2*entrySize
 
 // add copies a batch in if there is room. Several goroutines may add at once.
 func (b *buffer) add(items batch) bool {
-	b.mu.Lock()
-	fits := items.footprint() <= b.room()
-	offset, entries := b.dataSize, b.entries[:len(b.entries)-b.entriesUsed]
-	if fits {
-		b.dataSize += len(items.data)
-		b.entriesUsed += len(items.entries)
-	}
-	b.mu.Unlock()
-	if !fits {
+	offset, entries, ok := b.reserve(items)
+	if !ok {
 		return false
 	}
 	copy(b.memory.Bytes[offset:], items.data)
-	entries = entries[len(entries)-len(items.entries):]
 	for i, e := range items.entries {
 		e.offset += uint32(offset)
 		entries[i] = e
@@ -62,10 +56,34 @@ func (b *buffer) add(items batch) bool {
 	return true
 }
 
-func (b *buffer) contents() span {
-	top := len(b.entries) - b.entriesUsed
-	return span{data: b.memory.Bytes[:b.dataSize], entries: b.entries[top:], spare: b.entries[top-b.entriesUsed : top]}
+func (b *buffer) reserve(items batch) (offset int, entries []entry, ok bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if items.footprint() > b.room() {
+		return 0, nil, false
+	}
+	switch {
+	case b.entriesUsed == 0 || items.depth < b.depth:
+		b.depth, b.stale = items.depth, b.entriesUsed
+	case items.depth > b.depth:
+		b.stale = b.entriesUsed + len(items.entries)
+	}
+	offset = b.dataSize
+	b.dataSize += len(items.data)
+	b.entriesUsed += len(items.entries)
+	return offset, b.entries[len(b.entries)-b.entriesUsed:][:len(items.entries)], true
 }
 
-func (b *buffer) reset() { b.dataSize, b.entriesUsed = 0, 0 }
+// contents returns all items, with their prefixes loaded from one depth.
+func (b *buffer) contents(c crew) span {
+	top := len(b.entries) - b.entriesUsed
+	all := span{data: b.memory.Bytes[:b.dataSize], entries: b.entries[top:], spare: b.entries[top-b.entriesUsed : top], depth: b.depth}
+	shares(c, all.entries[b.entriesUsed-b.stale:], func(_ int, share []entry) (_ struct{}) {
+		loadPrefixes(all.data, share, all.depth)
+		return
+	})
+	return all
+}
+
+func (b *buffer) reset() { b.dataSize, b.entriesUsed, b.stale = 0, 0, 0 }
 func (b *buffer) free()  { b.memory.Free() }

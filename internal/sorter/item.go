@@ -74,6 +74,7 @@ func (l *layout) identity(item []byte) []byte {
 type batch struct {
 	data    []byte
 	entries []entry
+	depth   int    // from which the entries cache bytes
 	body    []byte // scratch space
 }
 
@@ -109,7 +110,7 @@ func (l *layout) encode(reuse *batch, block record.Block, position, step uint64)
 		position += step
 	}
 	loadPrefixes(data, reuse.entries, l.header)
-	reuse.data = data
+	reuse.data, reuse.depth = data, l.header
 	return *reuse
 }
 

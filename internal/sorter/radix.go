@@ -74,25 +74,6 @@ func differingBits(entries []entry, model uint64) (differing uint64) {
 	return differing
 }
 
-// touchBatch is how many items are fetched from memory together.
-const touchBatch = 64
-
-const cacheLine = 64
-
-// touch starts loading the items' bytes at an offset into the cache. Items lie all
-// over the arena, and only a loop as plain as this has many misses under way at once.
-// The result means nothing, but keeps the loads from being optimised away.
-//
-//go:noinline
-func touch(data []byte, entries []entry, offset int) (sum byte) { //nolint:unparam // see above
-	for i := range entries {
-		if at := int(entries[i].offset) + offset; at < len(data) {
-			sum += data[at]
-		}
-	}
-	return sum
-}
-
 // skipShared returns how many bytes from depth all the items share with model,
 // and loads the prefixes that follow those. That number is usually known after the
 // first batch, so most items are fetched from memory once.
@@ -101,8 +82,7 @@ func skipShared(data []byte, entries []entry, depth int, model []byte) (shared i
 	for done := 0; done < len(entries); done += touchBatch {
 		some := entries[done:min(len(entries), done+touchBatch)]
 		if before := len(model); before > 0 {
-			touch(data, some, depth)
-			touch(data, some, depth+before+prefixSize)
+			touch(data, some, depth, depth+before+prefixSize)
 			for _, e := range some {
 				model = model[:commonPrefix(e.bytes(data)[depth:], model)]
 			}
@@ -151,7 +131,6 @@ type radix struct {
 	spare  []entry
 	bounds []uint32 // a stack of the bucket ends of the passes under way
 	items  [touchBatch]item
-	warmth byte
 }
 
 func (r *radix) sort(s span) {
@@ -232,17 +211,10 @@ func sortFew(data []byte, entries []entry, depth int) {
 	}
 }
 
-// gather passes the items of a sorted span to w. They lie all over the arena, so
-// it touches a batch before any is copied, and waits for the cache misses together.
+// gather passes the items of a sorted span to w.
 func (r *radix) gather(s span, w writer) error {
 	for entries := range slices.Chunk(s.entries, len(r.items)) {
-		warmth := r.warmth
-		for _, e := range entries {
-			if b := e.bytes(s.data); len(b) > 0 {
-				warmth += b[0] + b[min(len(b)-1, cacheLine)] + b[len(b)-1]
-			}
-		}
-		r.warmth = warmth
+		touchWhole(s.data, entries)
 		for i, e := range entries {
 			r.items[i] = e.item(s.data)
 		}

@@ -84,7 +84,7 @@ func Sort(src record.Source, emit func(record.Block) error, cfg Config) error {
 	}
 	out := &recordSink{layout: s.layout, emit: emit}
 	if len(s.spills.runs) == 0 {
-		return s.sortInto(out, s.buffer.contents())
+		return s.sortInto(out, s.buffer.contents(crew(s.Workers)))
 	}
 	if err := s.spillBuffer(); err != nil {
 		return err
@@ -98,6 +98,7 @@ type sorting struct {
 	Config
 	layout layout
 	spills *spills
+	stem   stem
 
 	filling sync.RWMutex // shared while copying into buffer, exclusive while spilling it
 	buffer  *buffer
@@ -132,6 +133,7 @@ func (s *sorting) read(src record.Source) error {
 
 // add copies a batch into the buffer, spilling that as often as it is full.
 func (s *sorting) add(b batch) error {
+	s.stem.skip(&b)
 	for {
 		s.filling.RLock()
 		added := s.buffer.add(b)
@@ -151,7 +153,7 @@ func (s *sorting) makeRoom(b batch) (spilledBatch bool, err error) {
 	defer s.filling.Unlock()
 	switch {
 	case b.footprint() > s.buffer.capacity():
-		return true, s.spill(span{data: b.data, entries: b.entries, spare: make([]entry, len(b.entries))})
+		return true, s.spill(span{data: b.data, entries: b.entries, spare: make([]entry, len(b.entries)), depth: b.depth})
 	case b.footprint() > s.buffer.room(): // unless another worker got here first
 		return false, s.spillBuffer()
 	}
@@ -160,7 +162,7 @@ func (s *sorting) makeRoom(b batch) (spilledBatch bool, err error) {
 
 func (s *sorting) spillBuffer() error {
 	defer s.buffer.reset()
-	return s.spill(s.buffer.contents())
+	return s.spill(s.buffer.contents(crew(s.Workers)))
 }
 
 func (s *sorting) spill(all span) error {
@@ -172,7 +174,6 @@ func (s *sorting) sortInto(out sink, all span) error {
 	if len(all.entries) == 0 {
 		return nil
 	}
-	all.depth = s.layout.header
 	type worker struct {
 		radix
 		writer
