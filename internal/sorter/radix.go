@@ -133,48 +133,86 @@ type radix struct {
 	items  [touchBatch]item
 }
 
-func (r *radix) sort(s span) {
+// cachedItems is how many items stay in the cache from their sorting until they are written.
+const cachedItems = 4 << 10
+
+// sortInto passes the items of s to w in order. After one pass it finishes a few
+// buckets at a time, so that breaking ties and writing share one fetch of each item.
+func (r *radix) sortInto(w writer, s span) error {
 	r.spare = slices.Grow(r.spare[:0], len(s.entries)) // unlike the span's own, this is in the cache
-	r.sortEntries(s.data, s.entries, s.depth)
+	r.bounds = r.bounds[:0]
+	ends, depth := r.distribute(s.data, s.entries, s.depth)
+	if ends == nil {
+		return r.gather(w, s.data, s.entries, false)
+	}
+	for start := uint32(0); len(ends) > 0; {
+		buckets := 1
+		for buckets < len(ends) && ends[buckets-1]-start < touchBatch {
+			buckets++
+		}
+		group := s.entries[start:ends[buckets-1]]
+		cached := len(group) <= cachedItems
+		if cached {
+			touchWhole(s.data, group)
+		}
+		for _, end := range ends[:buckets] {
+			if end-start > 1 {
+				r.sortEntries(s.data, s.entries[start:end], depth)
+			}
+			start = end
+		}
+		if err := r.gather(w, s.data, group, cached); err != nil {
+			return err
+		}
+		ends = ends[buckets:]
+	}
+	return nil
 }
 
-// sortEntries recurses into all buckets but the largest, so its depth is logarithmic.
+// distribute makes one pass, and pushes the ends of its buckets onto bounds. It
+// returns them, or nil if the items are all equal, and the depth of the prefixes.
+func (r *radix) distribute(data []byte, entries []entry, depth int) (ends []uint32, _ int) {
+	differing := differingBits(entries, entries[0].prefix)
+	if differing == 0 {
+		s := span{data: data, entries: entries, depth: depth}
+		if differing = s.descend(alone); differing == 0 {
+			return nil, 0
+		}
+		depth = s.depth
+	}
+	d, buckets := newDigit(differing, min(bits.Len(uint(len(entries)))-1, maxDigitBits))
+	r.bounds = append(r.bounds, make([]uint32, buckets)...)
+	ends = r.bounds[len(r.bounds)-buckets:]
+	d.count(entries, ends)
+	var start uint32
+	for i, size := range ends {
+		ends[i], start = start, start+size
+	}
+	spare := r.spare[:len(entries)]
+	d.scatter(spare, entries, ends)
+	copy(entries, spare)
+	return ends, depth
+}
+
+// sortEntries recurses into all buckets but one that holds most entries, so its
+// depth is logarithmic.
 func (r *radix) sortEntries(data []byte, entries []entry, depth int) {
 	for len(entries) > insertionLimit {
-		differing := differingBits(entries, entries[0].prefix)
-		if differing == 0 {
-			s := span{data: data, entries: entries, depth: depth}
-			if differing = s.descend(alone); differing == 0 {
-				return
-			}
-			depth = s.depth
-		}
-		d, buckets := newDigit(differing, min(bits.Len(uint(len(entries)))-1, maxDigitBits))
-		base := len(r.bounds)
-		r.bounds = append(r.bounds, make([]uint32, buckets)...)
-		ends := r.bounds[base:]
-		d.count(entries, ends)
-		var start, largestStart, largestSize uint32
-		for i, size := range ends {
-			if size > largestSize {
-				largestStart, largestSize = start, size
-			}
-			ends[i] = start
-			start += size
-		}
-		spare := r.spare[:len(entries)]
-		d.scatter(spare, entries, ends)
-		copy(entries, spare)
-
-		start = 0
+		var (
+			ends  []uint32
+			start uint32
+			most  []entry
+		)
+		ends, depth = r.distribute(data, entries, depth)
 		for _, end := range ends {
-			if end-start > 1 && start != largestStart {
+			if size := int(end - start); size > len(entries)/2 {
+				most = entries[start:end]
+			} else if size > 1 {
 				r.sortEntries(data, entries[start:end], depth)
 			}
 			start = end
 		}
-		r.bounds = r.bounds[:base]
-		entries = entries[largestStart : largestStart+largestSize]
+		r.bounds, entries = r.bounds[:len(r.bounds)-len(ends)], most
 	}
 	sortFew(data, entries, depth)
 }
@@ -211,12 +249,14 @@ func sortFew(data []byte, entries []entry, depth int) {
 	}
 }
 
-// gather passes the items of a sorted span to w.
-func (r *radix) gather(s span, w writer) error {
-	for entries := range slices.Chunk(s.entries, len(r.items)) {
-		touchWhole(s.data, entries)
+// gather passes the items of sorted entries to w.
+func (r *radix) gather(w writer, data []byte, sorted []entry, cached bool) error {
+	for entries := range slices.Chunk(sorted, len(r.items)) {
+		if !cached {
+			touchWhole(data, entries)
+		}
 		for i, e := range entries {
-			r.items[i] = e.item(s.data)
+			r.items[i] = e.item(data)
 		}
 		if err := w.add(r.items[:len(entries)]); err != nil {
 			return err

@@ -187,9 +187,8 @@ func (s *sorting) sortInto(out sink, all span) error {
 		if w.writer == nil {
 			w.writer = out.newWriter(2 * rangeBytes)
 		}
-		w.sort(r)
 		w.begin(turn)
-		if err := w.gather(r, w.writer); err != nil {
+		if err := w.sortInto(w.writer, r); err != nil {
 			return err
 		}
 		return w.flush()
