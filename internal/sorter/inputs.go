@@ -29,7 +29,7 @@ func Merge(inputs []record.Opener, emit func(record.Block) error, cfg Config) er
 	}
 	for first := 0; first < len(inputs); first += fanIn {
 		group := inputs[first:min(first+fanIn, len(inputs))]
-		if err := s.write(func(out sink) error { return s.layout.mergeInputs(group, first, out) }); err != nil {
+		if err := s.write(0, func(out sink) error { return s.layout.mergeInputs(group, first, out) }); err != nil {
 			return err
 		}
 	}
@@ -52,7 +52,7 @@ func (l *layout) mergeInputs(inputs []record.Opener, firstNumber int, out sink) 
 	}
 	w := out.newWriter(record.BlockSize)
 	w.begin(ordered.Turn{})
-	return mergeFeeds(feeds, l.header, w)
+	return new(loserTree).merge(feeds, l.header, w)
 }
 
 // inputFeed is a feed of the items of a Source, a block at a time.

@@ -10,7 +10,7 @@ import (
 )
 
 // mergeInto merges all runs. While they are too many for a page of each to fit in
-// memory, it merges neighbours into fewer and longer runs in a new file.
+// memory, it merges neighbours into fewer and longer runs in new files.
 func (s *spills) mergeInto(out sink) error {
 	for {
 		groups := s.groups()
@@ -24,10 +24,14 @@ func (s *spills) mergeInto(out sink) error {
 }
 
 func (s *spills) mergePass(groups [][]*run) error {
-	defer s.file.Close()
-	s.file, s.runs = nil, nil
+	defer s.files.close()
+	s.files, s.runs = newSpillFiles(), nil
 	for _, group := range groups {
-		if err := s.write(func(out sink) error { return s.mergeRuns(group, out) }); err != nil {
+		var size int64
+		for _, r := range group {
+			size += r.size
+		}
+		if err := s.write(size, func(out sink) error { return s.mergeRuns(group, out) }); err != nil {
 			return err
 		}
 	}
@@ -57,29 +61,34 @@ type keyRange struct {
 
 // mergeRuns cuts the runs at the same keys, and lets each worker merge a range by itself.
 func (s *spills) mergeRuns(runs []*run, out sink) error {
-	memory := 0
+	memory, pages := 0, 0
 	for _, r := range runs {
-		memory += r.cursorMemory()
+		memory, pages = memory+r.cursorMemory(), pages+len(r.pages)
 	}
 	workers := max(1, min(s.Workers, s.Memory/2/memory))
 	// A range reads one page too many of each run, so it should hold several of each.
 	limit := max(pageSize, min(s.Memory/3/workers, max(2*limits.MiB, 12*pageSize*len(runs))))
 	ranges := []keyRange{{last: true}}
-	if workers > 1 && !s.unsorted {
-		ranges = cutRanges(runs, max(limit*2/3/pageSize, 2*len(runs)))
-	} else {
+	switch {
+	case s.unsorted:
 		limit = min(limit, limits.MiB)
+	case workers == 1: // ranges serve only to release files
+		limit = min(limit, limits.MiB)
+		ranges = cutRanges(runs, max(pages/(4*mostSpillFiles), 8*len(runs)))
+	default:
+		ranges = cutRanges(runs, max(limit*2/3/pageSize, 2*len(runs)))
 	}
 
 	type worker struct {
 		writer
 		cursors []runCursor
+		tree    loserTree
 	}
 	crew := make([]worker, workers)
 	return ordered.Each(workers, ranges, func(n int, keys keyRange, turn ordered.Turn) error {
 		w := &crew[n]
 		if w.writer == nil {
-			*w = worker{out.newWriter(limit), make([]runCursor, len(runs))}
+			*w = worker{writer: out.newWriter(limit), cursors: make([]runCursor, len(runs))}
 		}
 		feeds := make([]feed, len(runs))
 		for i, r := range runs {
@@ -87,7 +96,16 @@ func (s *spills) mergeRuns(runs []*run, out sink) error {
 			feeds[i] = w.cursors[i].next
 		}
 		w.begin(turn)
-		return mergeFeeds(feeds, s.layout.header+commonPrefix([]byte(keys.low), []byte(keys.high)), w.writer)
+		depth := s.layout.header + commonPrefix([]byte(keys.low), []byte(keys.high))
+		if err := w.tree.merge(feeds, depth, w.writer); err != nil {
+			return err
+		} else if err := turn.Wait(); err != nil || keys.last {
+			return err
+		}
+		for _, r := range runs {
+			r.releaseBelow(keys.high)
+		}
+		return nil
 	})
 }
 
@@ -114,7 +132,6 @@ const cursorBatch = 128
 
 // runCursor is a feed of the items that one run has in one key range.
 type runCursor struct {
-	file   *spillFile
 	pages  []page
 	keys   keyRange
 	header int
@@ -125,22 +142,19 @@ type runCursor struct {
 }
 
 func (c *runCursor) seek(r *run, keys keyRange, header int) {
-	before := func(bound string) int {
-		return sort.Search(len(r.pages), func(i int) bool { return r.pages[i].fence >= bound })
-	}
-	c.file, c.pages, c.keys, c.header, c.rest = r.file, r.pages, keys, header, nil
+	c.pages, c.keys, c.header, c.rest = r.pages, keys, header, nil
 	if !keys.last {
-		c.pages = c.pages[:before(keys.high)]
+		c.pages = c.pages[:r.pagesBefore(keys.high)]
 	}
 	if keys.low != "" {
-		c.pages = c.pages[max(0, before(keys.low)-1):]
+		c.pages = c.pages[max(0, r.pagesBefore(keys.low)-1):]
 	}
 }
 
 func (c *runCursor) next() (items []item, err error) {
 	for len(items) == 0 && (len(c.rest) > 0 || len(c.pages) > 0) {
 		if len(c.rest) == 0 {
-			if c.buf, err = c.file.read(c.buf, c.pages[0]); err != nil {
+			if c.buf, err = c.pages[0].read(c.buf); err != nil {
 				return nil, err
 			}
 			c.rest, c.pages = c.buf, c.pages[1:]

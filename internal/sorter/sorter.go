@@ -166,7 +166,7 @@ func (s *sorting) spillBuffer() error {
 }
 
 func (s *sorting) spill(all span) error {
-	return s.spills.write(func(out sink) error { return s.sortInto(out, all) })
+	return s.spills.write(int64(len(all.data)), func(out sink) error { return s.sortInto(out, all) })
 }
 
 // sortInto sorts the items of all and delivers them to out.

@@ -3,6 +3,7 @@ package sorter
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -131,7 +132,7 @@ func TestDamagedSpillIsAnError(t *testing.T) {
 		if err := s.read(source([]byte(text.String()), record.Lines)); err != nil {
 			t.Fatal(err)
 		}
-		file := s.spills.file
+		file := s.spills.files[0]
 		at := r.Int64N(file.size)
 		if _, err := file.WriteAt([]byte{0xff}, at); err != nil || seed%2 == 0 && file.Truncate(at) != nil {
 			t.Fatal("cannot damage the spill")
@@ -139,6 +140,40 @@ func TestDamagedSpillIsAnError(t *testing.T) {
 		err := s.spills.mergeInto(&recordSink{layout: s.layout, emit: func(record.Block) error { return nil }})
 		if err == nil || err == io.EOF || !strings.Contains(err.Error(), "is damaged") { //nolint:errorlint // the bare value is the danger
 			t.Errorf("damage at byte %d gave %v", at, err)
+		}
+		s.spills.close()
+		s.buffer.free()
+	}
+}
+
+func TestMergeReleasesSpillFilesAsItGoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	var text strings.Builder
+	for range 400_000 {
+		text.WriteString(randomString(r, "abcdef", 80) + "\n")
+	}
+	for _, workers := range []int{1, 2} {
+		cfg := Config{Memory: 2 * limits.MiB, Workers: workers, TempDir: t.TempDir()}.withDefaults()
+		s := &sorting{Config: cfg, layout: newLayout(cfg)}
+		s.spills = newSpills(cfg, s.layout)
+		s.buffer, _ = newBuffer(4 * limits.MiB)
+		if err := errors.Join(s.read(source([]byte(text.String()), record.Lines)), s.spillBuffer()); err != nil {
+			t.Fatal(err)
+		}
+		var written, peak int64
+		err := s.spills.mergeInto(&recordSink{layout: s.layout, emit: func(block record.Block) error {
+			written += int64(len(block.Data))
+			held := written
+			for _, file := range s.spills.files {
+				if _, err := file.Stat(); err == nil {
+					held += file.size
+				}
+			}
+			peak = max(peak, held)
+			return nil
+		}})
+		if size := int64(text.Len()); err != nil || written != size || peak > size*3/2 {
+			t.Errorf("%d workers wrote %d of %d bytes, and held %d at once: %v", workers, written, size, peak, err)
 		}
 		s.spills.close()
 		s.buffer.free()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"sort"
 
 	"pipemr/internal/limits"
 	"pipemr/internal/ordered"
@@ -12,16 +13,18 @@ import (
 	"pipemr/internal/stats"
 )
 
-// A run is a sorted sequence of items in a spill file. It is stored in pages, in
+// A run is a sorted sequence of items in spill files. It is stored in pages, in
 // which each item is a varint (twice its size, plus 1 if it repeats), its repeats
 // as a varint if so, and its bytes. The index, with the checksums, stays in memory.
 type run struct {
-	file        *spillFile
 	pages       []page
+	size        int64
 	largestPage int
+	released    int // pages that will not be read again
 }
 
 type page struct {
+	file     *spillFile
 	offset   int64
 	size     uint32
 	checksum uint32
@@ -35,74 +38,130 @@ const (
 	maxFence = 128
 )
 
-// spillFile holds many runs, so that their number costs no descriptors.
-type spillFile struct {
-	*scratch.TempFile
-	size int64
+// pagesBefore counts the pages that may hold items below bound.
+func (r *run) pagesBefore(bound string) int {
+	return sort.Search(len(r.pages), func(i int) bool { return r.pages[i].fence >= bound })
 }
 
-func (f *spillFile) read(buf []byte, p page) ([]byte, error) {
+// releaseBelow gives up the pages that hold only items below bound.
+func (r *run) releaseBelow(bound string) {
+	for end := r.pagesBefore(bound) - 1; r.released < end; r.released++ {
+		file := r.pages[r.released].file
+		if file.pages--; file.pages == 0 {
+			_ = file.Close() // nothing more is read from it
+		}
+	}
+}
+
+func (p *page) read(buf []byte) ([]byte, error) {
 	buf = slices.Grow(buf[:0], int(p.size)+slack)[:p.size]
-	_, err := f.ReadAt(buf, p.offset)
+	_, err := p.file.ReadAt(buf, p.offset)
 	if err == nil && crc32.ChecksumIEEE(buf) != p.checksum {
 		err = fmt.Errorf("the checksum at byte %d differs", p.offset)
 	}
 	if err != nil {
-		return nil, f.Damaged(err)
+		return nil, p.file.Damaged(err)
 	}
 	return buf, nil
+}
+
+// spillFile holds pages of many runs, so that their number costs no descriptors.
+type spillFile struct {
+	*scratch.TempFile
+	size  int64
+	pages int // that may still be read
+}
+
+// spillFiles are the files of one set of runs. The first holds the start of each
+// run, the next what follows, and so on. So a merge is done with one file after
+// another, and the output reuses their space on the disk and in the page cache.
+type spillFiles []*spillFile
+
+// mostSpillFiles is how many there are if descriptors are plenty.
+const mostSpillFiles = 8
+
+func newSpillFiles() spillFiles {
+	return make(spillFiles, max(1, min(limits.OpenFiles()/32, mostSpillFiles)))
+}
+
+func (files spillFiles) close() {
+	for _, file := range files {
+		if file != nil {
+			_ = file.Close() // nothing more is read from it
+		}
+	}
 }
 
 // spills is the runs of one sort, oldest first.
 type spills struct {
 	Config
 	layout layout
-	file   *spillFile // where new runs go
+	files  spillFiles // where new runs go
 	runs   []*run
 	// unsorted means that the runs come from inputs whose order nobody checked,
 	// so they cannot be cut at keys.
 	unsorted bool
 }
 
-func newSpills(cfg Config, l layout) *spills { return &spills{Config: cfg, layout: l} }
+func newSpills(cfg Config, l layout) *spills {
+	return &spills{Config: cfg, layout: l, files: newSpillFiles()}
+}
 
-// write adds the run that fill delivers.
-func (s *spills) write(fill func(sink) error) error {
-	if s.file == nil {
-		file, err := scratch.NewTempFile(s.TempDir)
-		if err != nil {
-			return err
-		}
-		s.file = &spillFile{TempFile: file}
-	}
-	out, before := &runSink{run: run{file: s.file}, header: s.layout.header}, s.file.size
+// write adds the run that fill delivers, which has about size bytes.
+func (s *spills) write(size int64, fill func(sink) error) error {
+	out := &runSink{spills: s, share: size/int64(len(s.files)) + 1}
 	if err := fill(out); err != nil {
 		return err
 	}
 	s.runs = append(s.runs, &out.run)
-	s.Stats.Update(func(r *stats.Report) { r.SpilledBytes += s.file.size - before })
+	s.Stats.Update(func(r *stats.Report) { r.SpilledBytes += out.size })
 	return nil
 }
 
-func (s *spills) close() {
-	if s.file != nil {
-		_ = s.file.Close() // nothing more is read from it
-	}
-}
+func (s *spills) close() { s.files.close() }
 
 type runSink struct {
 	run
-	header int
+	spills *spills
+	share  int64 // of the run's bytes, for each file
+}
+
+// add writes pages, whose offsets are into data.
+func (s *runSink) add(pages []page, data []byte) error {
+	files := s.spills.files
+	n := 0
+	if !s.spills.unsorted {
+		n = int(min(s.size/s.share, int64(len(files)-1)))
+	}
+	if files[n] == nil {
+		temp, err := scratch.NewTempFile(s.spills.TempDir)
+		if err != nil {
+			return err
+		}
+		files[n] = &spillFile{TempFile: temp}
+	}
+	file := files[n]
+	for _, p := range pages {
+		p.file, p.offset = file, p.offset+file.size
+		s.pages = append(s.pages, p)
+		s.largestPage = max(s.largestPage, int(p.size))
+	}
+	file.pages += len(pages)
+	file.size += int64(len(data))
+	s.size += int64(len(data))
+	_, err := file.Write(data)
+	return err
 }
 
 func (s *runSink) newWriter(limit int) writer {
-	return &runWriter{sink: s, limit: limit, out: newOutput(limit)}
+	return &runWriter{sink: s, header: s.spills.layout.header, limit: limit, out: newOutput(limit)}
 }
 
 type runWriter struct {
-	sink  *runSink
-	limit int
-	turn  ordered.Turn
+	sink   *runSink
+	header int
+	limit  int
+	turn   ordered.Turn
 
 	out      []byte
 	pages    []page // with offsets into out
@@ -120,7 +179,7 @@ func (w *runWriter) add(items []item) error {
 					return err
 				}
 			}
-			w.beginPage(it.bytes[w.sink.header:])
+			w.beginPage(it.bytes[w.header:])
 		}
 		out := w.out
 		if it.repeats > 1 {
@@ -137,7 +196,7 @@ func (w *runWriter) add(items []item) error {
 func (w *runWriter) beginPage(first []byte) {
 	fence := first[:min(len(first), maxFence)]
 	if len(w.pages) > 0 {
-		fence = fence[:min(len(fence), commonPrefix(fence, w.previous[w.sink.header:])+1)]
+		fence = fence[:min(len(fence), commonPrefix(fence, w.previous[w.header:])+1)]
 	}
 	w.pages = append(w.pages, page{offset: int64(len(w.out)), fence: string(fence)})
 	w.pageEnd = len(w.out) + pageSize
@@ -155,13 +214,5 @@ func (w *runWriter) flush() error {
 	if err := w.turn.Wait(); err != nil {
 		return err
 	}
-	r := &w.sink.run
-	for _, p := range pages {
-		p.offset += r.file.size
-		r.pages = append(r.pages, p)
-		r.largestPage = max(r.largestPage, int(p.size))
-	}
-	r.file.size += int64(len(out))
-	_, err := r.file.Write(out)
-	return err
+	return w.sink.add(pages, out)
 }

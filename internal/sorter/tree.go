@@ -13,10 +13,28 @@ type feed func() ([]item, error)
 // there, so replacing the winner replays one match on each level. Nodes cache
 // their item's prefix, and most matches look at nothing else.
 type loserTree struct {
-	feeds  []feed
-	heads  [][]item // what is left of each feed's batch
+	heads  []head
 	losers []player
 	depth  int // all items agree in the bytes before it
+}
+
+// head is a feed's present batch. Its prefixes are taken while the batch is in
+// the cache, so that no match waits for an item to come back from memory.
+type head struct {
+	feed     feed
+	items    []item
+	prefixes []uint64 // and then exhausted
+	next     int
+}
+
+func (h *head) refill(depth int) (err error) {
+	h.items, err = h.feed()
+	h.prefixes, h.next = h.prefixes[:0], 0
+	for _, it := range h.items {
+		h.prefixes = append(h.prefixes, prefixOf(it.bytes[depth:]))
+	}
+	h.prefixes = append(h.prefixes, exhausted)
+	return err
 }
 
 type player struct {
@@ -27,28 +45,30 @@ type player struct {
 // exhausted is above any prefix, whose last byte is at most 8.
 const exhausted = math.MaxUint64
 
-// mergeFeeds passes the items of all feeds to w in order; of equal items, the earlier feed's first.
-func mergeFeeds(feeds []feed, depth int, w writer) error {
+// merge passes the items of all feeds to w in order; of equal items, the earlier feed's first.
+func (t *loserTree) merge(feeds []feed, depth int, w writer) error {
 	if len(feeds) == 0 {
 		return nil
 	}
-	t := loserTree{feeds: feeds, heads: make([][]item, len(feeds)), losers: make([]player, len(feeds)), depth: depth}
+	if t.depth = depth; len(t.heads) != len(feeds) {
+		t.heads, t.losers = make([]head, len(feeds)), make([]player, len(feeds))
+	}
 	for i, next := range feeds {
-		var err error
-		if t.heads[i], err = next(); err != nil {
+		t.heads[i].feed = next
+		if err := t.heads[i].refill(depth); err != nil {
 			return err
 		}
 	}
 	out := make([]item, 0, 256)
 	for winner := t.play(1); winner.prefix != exhausted; winner = t.replay(t.player(winner.feed)) {
-		head := &t.heads[winner.feed]
-		out, *head = append(out, (*head)[0]), (*head)[1:]
-		if len(*head) > 0 && len(out) < cap(out) {
+		h := &t.heads[winner.feed]
+		out = append(out, h.items[h.next])
+		if h.next++; h.next < len(h.items) && len(out) < cap(out) {
 			continue
 		}
 		err := w.add(out) // before the feed reuses the memory of these items
-		if out = out[:0]; err == nil && len(*head) == 0 {
-			*head, err = feeds[winner.feed]()
+		if out = out[:0]; err == nil && h.next == len(h.items) {
+			err = h.refill(depth)
 		}
 		if err != nil {
 			return err
@@ -58,10 +78,8 @@ func mergeFeeds(feeds []feed, depth int, w writer) error {
 }
 
 func (t *loserTree) player(feed int) player {
-	if len(t.heads[feed]) == 0 {
-		return player{exhausted, feed}
-	}
-	return player{prefixOf(t.heads[feed][0].bytes[t.depth:]), feed}
+	h := &t.heads[feed]
+	return player{h.prefixes[h.next], feed}
 }
 
 // play fills the subtree under node, and returns its winner. The leaves follow the inner nodes.
@@ -99,7 +117,8 @@ func (t *loserTree) replay(winner player) player {
 func (t *loserTree) winsTie(a, b player) bool {
 	if a.prefix != exhausted && continues(a.prefix) {
 		depth := t.depth + prefixSize
-		if order := bytes.Compare(t.heads[a.feed][0].bytes[depth:], t.heads[b.feed][0].bytes[depth:]); order != 0 {
+		x, y := &t.heads[a.feed], &t.heads[b.feed]
+		if order := bytes.Compare(x.items[x.next].bytes[depth:], y.items[y.next].bytes[depth:]); order != 0 {
 			return order < 0
 		}
 	}
