@@ -66,6 +66,7 @@ func (o *options) Run(context.Context) error {
 
 func (o *options) convert(sink io.Writer, files []input.File, collector *stats.Collector) error {
 	from, to := o.Formats()
+	from.Locate = from.Name == format.Seq
 	to.Exact, to.Raw = to.Exact || !o.Hadoop, to.Raw || o.Raw
 	to.VInt = to.VInt || o.Hadoop && to.Name == format.RawBytes
 	out := format.NewWriter(sink, from, to)

@@ -51,9 +51,10 @@ func (c *Converter) cast(from, to writable.Kind) (cast writable.Cast, keepsBytes
 	switch {
 	case c.to.Render:
 		return writable.Rendering(from), from == writable.Text
+	case from == writable.Text && to == writable.Bytes && c.to.VInt: // asked for by name, so even if Exact
 	case c.to.Exact, c.from.Name == JSONL: // no Hadoop program expects JSON's values as items
 		return writable.ValueCast(from, to), writable.ValueKeeps(from, to)
-	case from == writable.Text && to == writable.Bytes && !c.to.VInt:
+	case from == writable.Text && to == writable.Bytes:
 		to = writable.Text
 	}
 	return writable.ProtocolCast(from, to), writable.ProtocolKeeps(from, to)
@@ -91,7 +92,7 @@ func (c *Converter) Append(dst []byte, block record.Block) ([]byte, error) {
 		key, value, rest := c.cut(data, block.Framing)
 		out, err := c.appendRecord(dst, key, value)
 		if err != nil {
-			return dst, c.refusal(block.At(len(block.Data)-len(data)), err)
+			return dst, c.refusal(c.locate(block, len(block.Data)-len(data)), err)
 		}
 		dst, data = out, rest
 	}

@@ -166,7 +166,7 @@ func (c *jsonCutter) cut(data []byte, offset int64, last bool) (used int, isReco
 	if used, isRecord, err = c.lines.cut(data, offset, last); !isRecord || jsonl.IsBlank(c.lines.line) {
 		return used, false, err
 	}
-	if c.key, c.value, err = c.decoder.Decode(c.lines.line); err == nil && len(c.key)+len(c.value) > c.lines.limit {
+	if c.key, c.value, err = c.decoder.Decode(c.lines.line); errors.Is(err, jsonl.ErrTooLong) {
 		err = errTooLong
 	}
 	return used, true, err

@@ -45,8 +45,8 @@ func (c *Converter) checkLine(line []byte, keyLen, valueLen int) error {
 	switch key, value := cutFields(body, c.sep, c.to.KeyFields()); {
 	case len(key) < keyLen:
 		return fmt.Errorf("the key holds %s, which would end it", describe(c.sep))
-	case len(value) != valueLen:
-		return fmt.Errorf("the key has fewer than %d fields, so the value would join it", c.to.KeyFields())
+	case len(key) > keyLen, len(value) != valueLen:
+		return fmt.Errorf("the key has fewer than %d fields, so what follows would join it", c.to.KeyFields())
 	}
 	return nil
 }
@@ -67,6 +67,25 @@ func describe(mark []byte) string {
 		return "a tab"
 	}
 	return fmt.Sprintf("%q", mark)
+}
+
+// locate is block.At, with the input's own offset where the source's form gives it away.
+func (c *Converter) locate(block record.Block, offset int) record.Position {
+	at, start := block.At(offset), block.Start
+	if !block.Decoded || start.Offset < 0 || c.from.file == nil && c.from.Name != TypedBytes {
+		return at
+	}
+	before := 0
+	for done := 0; done < offset; before++ {
+		done += record.Pairs.Len(block.Data[done:])
+	}
+	if c.from.file != nil {
+		at.Offset = c.from.file.OffsetOf(start.Offset, before)
+	} else {
+		const lengths = 8 // all that framing adds to two items
+		at.Offset = start.Offset + int64(offset-lengths*before)
+	}
+	return at
 }
 
 // refusal adds the place and a way out to the reason why a record cannot be converted.

@@ -11,6 +11,7 @@ func TestConversions(t *testing.T) {
 	for _, c := range []struct{ from, to, in, want string }{
 		{"text", "rawbytes", "k\tv\n", "\x00\x00\x00\x01k\x00\x00\x00\x01v"},
 		{"text", "rawbytes,vint", "k\tv\n", "\x00\x00\x00\x02\x01k\x00\x00\x00\x02\x01v"},
+		{"text", "rawbytes,vint,exact", "k\tv\n", "\x00\x00\x00\x02\x01k\x00\x00\x00\x02\x01v"},
 		{"text", "rawbytes,exact", "k\tv\n", "\x00\x00\x00\x01k\x00\x00\x00\x01v"},
 		{"text", "text", "a\t\nb", "a\t\nb\n"},
 		{"text,sep=::,fields=2", "text,sep==,trailing", "a::b:::c\na::b\n", "a::b=:c\na::b=\n"},
@@ -90,6 +91,18 @@ func TestClaimedSizesAreNotAllocated(t *testing.T) {
 		if used := after.TotalAlloc - before.TotalAlloc; err == nil || used > 4<<20 {
 			t.Errorf("%s: allocated %d bytes: %v", c[0], used, err)
 		}
+	}
+}
+
+func TestJSONIsRefusedOnceItsItemsPassTheLimit(t *testing.T) {
+	const limit = 1 << 20
+	line := `{"key":1,"value":[` + strings.Repeat("null,", limit/6) + "1]}\n"
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := convertStream(strings.NewReader(line), Spec{Name: JSONL}, Spec{Name: TypedBytes}, limit)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), "in:1: record is longer") || used > 16*limit {
+		t.Errorf("allocated %d bytes: %v", used, err)
 	}
 }
 

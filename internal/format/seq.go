@@ -35,9 +35,14 @@ func seqSource(reader *seqfile.Reader, spec Spec, err error) (record.Source, Spe
 	if !spec.AsText {
 		spec = spec.WithKinds(spec.key.or(reader.Key), spec.value.or(reader.Value))
 	}
+	if spec.Locate {
+		spec.file = reader
+	}
+	held := Pairs(reader.Key, reader.Value)
+	held.file = reader
 	wanted := Pairs(spec.Kinds())
 	wanted.Render, wanted.Exact = spec.AsText, true
-	converter := NewConverter(Pairs(reader.Key, reader.Value), wanted)
+	converter := NewConverter(held, wanted)
 	if converter.Identity() {
 		return reader, spec, nil
 	}

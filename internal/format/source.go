@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"pipemr/internal/jsonl"
 	"pipemr/internal/record"
 	"pipemr/internal/seqfile"
 	"pipemr/internal/window"
@@ -27,7 +28,7 @@ func NewSource(stream io.Reader, start record.Position, spec Spec, maxRecord int
 	case spec.Name == XML:
 		src.cutter, src.next.Binary = &spanCutter{begin: []byte(spec.Begin), end: []byte(spec.End), limit: src.limit}, true
 	case spec.Name == JSONL:
-		src.cutter, src.countsGaps = &jsonCutter{lines: newLineCutter(spec, src.limit)}, true
+		src.cutter, src.countsGaps = &jsonCutter{lines: newLineCutter(spec, src.limit), decoder: jsonl.Decoder{Limit: src.limit}}, true
 	case spec.Name == Offsets || spec.Delimiter != "" || spec.SkipLonger > 0:
 		src.cutter, src.next.Binary = newLineCutter(spec, src.limit), spec.Delimiter != ""
 	case spec.CR:

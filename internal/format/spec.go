@@ -69,7 +69,13 @@ type Spec struct {
 	// start with a byte order mark.
 	Raw bool
 
+	// Locate promises that each block of a SequenceFile is converted whole, before the
+	// next is fetched, so that a refusal can ask the file for the record's offset. It
+	// ties the Spec that NewSource returns to that source, and is not in the notation.
+	Locate bool
+
 	key, value optionalKind
+	file       *seqfile.Reader // set only under Locate
 }
 
 type optionalKind struct {

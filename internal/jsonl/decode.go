@@ -19,12 +19,18 @@ import (
 
 // Decoder turns lines into typed items. The zero value is ready for use.
 type Decoder struct {
+	// Limit, unless 0, bounds the size of a line's items, which can be many times that of the line.
+	Limit int
+
 	line   bytes.Buffer
 	tokens jsontext.Decoder
 	items  []byte
 	text   []byte // the last string, unquoted
 	err    error  // the first; after it every step does nothing
 }
+
+// ErrTooLong refuses a line whose items pass the Decoder's Limit.
+var ErrTooLong = errors.New("record is too long")
 
 var errShape = errors.New(`each line must be one object, {"key":...,"value":...}; jq -c can reshape it`)
 
@@ -126,6 +132,9 @@ func (d *Decoder) item(depth int) {
 	default:
 		d.expect('n', errShape)
 		d.items = append(d.items, typedbytes.Null...)
+	}
+	if d.Limit > 0 && len(d.items) > d.Limit {
+		d.fail(ErrTooLong)
 	}
 }
 

@@ -23,16 +23,21 @@ func storedLen(data []byte) int { return recordHead + int(binary.BigEndian.Uint3
 type batch struct {
 	reader   *Reader // only its fields that never change
 	unpacker *compress.Unpacker
+	whole    []byte // as the file has it; a copy if the file is compressed
+	start    int64  // of whole in the file
 	stored   []byte // what is left to decode
 	offset   int64  // of stored in the file
 	err      error  // at offset
 
-	ahead        chan struct{} // set while a goroutine fills the fields below
-	own          []byte        // holds stored, which has left the window
-	pairs        []byte
-	records      int
-	recordsStart int64
-	buffers      [blockBuffers][]byte
+	// What is left of an unpacked block, which claims count records and has yielded done.
+	keys, values column
+	count, done  int64
+	inBlock      bool
+
+	ahead   chan struct{} // set while a goroutine fills the fields below
+	pairs   []byte
+	records int
+	buffers [blockBuffers][]byte
 }
 
 func newBatch(r *Reader) *batch {
@@ -43,9 +48,15 @@ func newBatch(r *Reader) *batch {
 	return b
 }
 
-func (b *batch) decodeAhead() {
-	b.own = append(b.own[:0], b.stored...)
-	b.stored, b.recordsStart, b.ahead = b.own, b.offset, make(chan struct{})
+// load takes the bytes at offset. Compressed ones are copied, and decoded ahead.
+func (b *batch) load(stored []byte, offset int64) {
+	b.start, b.offset = offset, offset
+	if b.unpacker == nil {
+		b.whole, b.stored = stored, stored
+		return
+	}
+	b.whole = append(b.whole[:0], stored...)
+	b.stored, b.ahead = b.whole, make(chan struct{})
 	go func() {
 		b.pairs, b.records = b.decode(b.pairs[:0])
 		close(b.ahead)
@@ -57,7 +68,7 @@ func (b *batch) next(dst []byte) (pairs []byte, records int, offset int64) {
 	if b.ahead != nil {
 		<-b.ahead
 		b.ahead = nil
-		return append(dst, b.pairs...), b.records, b.recordsStart
+		return append(dst, b.pairs...), b.records, b.start
 	}
 	offset = b.offset
 	pairs, records = b.decode(dst)
@@ -66,7 +77,7 @@ func (b *batch) next(dst []byte) (pairs []byte, records int, offset int64) {
 
 func (b *batch) decode(dst []byte) (pairs []byte, records int) {
 	switch {
-	case b.err != nil || len(b.stored) == 0:
+	case b.err != nil || len(b.stored) == 0 && !b.inBlock:
 		return dst, 0
 	case b.reader.Mode == Block:
 		return b.decodeBlock(dst)
@@ -104,19 +115,34 @@ func (b *batch) unpack(buffer int, packed []byte, limit int) (err error) {
 	return nil
 }
 
-func (b *batch) decodeBlock(dst []byte) (pairs []byte, records int) {
+func (b *batch) unpackBlock() error {
 	count, size := writable.ReadVInt(b.stored)
 	stored, room := b.stored[size:], b.reader.blockLimit()
 	b.stored = nil
 	for i := range blockBuffers {
 		length, size := writable.ReadVInt(stored)
-		if b.err = b.unpack(i, stored[size:size+int(length)], room); b.err != nil {
-			return dst, 0
+		if err := b.unpack(i, stored[size:size+int(length)], room); err != nil {
+			return err
 		}
 		stored, room = stored[size+int(length):], room-len(b.buffers[i])
 	}
-	keys, values := column{b.buffers[0], b.buffers[1]}, column{b.buffers[2], b.buffers[3]}
-	for ; int64(records) < count; records++ {
+	b.keys, b.values = column{b.buffers[0], b.buffers[1]}, column{b.buffers[2], b.buffers[3]}
+	b.count, b.done, b.inBlock = count, 0, true
+	return nil
+}
+
+func (b *batch) decodeBlock(dst []byte) (pairs []byte, records int) {
+	if !b.inBlock {
+		if b.err = b.unpackBlock(); b.err != nil {
+			return dst, 0
+		}
+	}
+	keys, values, due := b.keys, b.values, b.count-b.done
+	for ; int64(records) < due; records++ {
+		if len(dst) >= maxYield {
+			b.keys, b.values, b.done = keys, values, b.done+int64(records)
+			return dst, records
+		}
 		key, hasKey := keys.next()
 		value, hasValue := values.next()
 		if !hasKey || !hasValue {
@@ -126,8 +152,8 @@ func (b *batch) decodeBlock(dst []byte) (pairs []byte, records int) {
 			return dst, records
 		}
 	}
-	if int64(records) != count || !keys.empty() || !values.empty() {
-		b.err = corruptf("the block does not hold the %d records that it claims", count)
+	if b.inBlock = false; int64(records) != due || !keys.empty() || !values.empty() {
+		b.err = corruptf("the block does not hold the %d records that it claims", b.count)
 	}
 	return dst, records
 }

@@ -129,12 +129,9 @@ func (r *Reader) startBatch() {
 		r.spare = append(r.spare, b)
 		return
 	}
-	b.stored, b.offset = r.in.Bytes()[:size], r.in.Offset
+	b.load(r.in.Bytes()[:size], r.in.Offset)
 	r.in.Skip(size)
 	r.queue = append(r.queue, b)
-	if r.Mode != None {
-		b.decodeAhead()
-	}
 }
 
 // finish yields the next records of b, or none when it is used up.
@@ -148,6 +145,20 @@ func (r *Reader) finish(b *batch, buf []byte) (record.Block, error) {
 		r.record += int64(records)
 	}
 	return record.Block{Data: data, Framing: record.Pairs, Records: records, Start: start, Decoded: true}, nil
+}
+
+// OffsetOf tells where the file stores record n, counted from 0, of the block that
+// Next has just returned, which starts at start. The records of a compressed block
+// all have its offset.
+func (r *Reader) OffsetOf(start int64, n int) int64 {
+	if r.Mode == Block {
+		return start
+	}
+	b := r.queue[0]
+	for range n {
+		start += int64(storedLen(b.whole[start-b.start:]))
+	}
+	return start
 }
 
 func (r *Reader) position(offset int64) record.Position {

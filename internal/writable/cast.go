@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"pipemr/internal/typedbytes"
 )
@@ -131,6 +132,10 @@ func (k Kind) appendParsed(dst []byte, text string) ([]byte, error) {
 // roundsInteger reports whether text is a whole number other than x. A fraction is
 // rounded wherever it is read, but a whole number may be an identifier.
 func roundsInteger(text string, x float64) bool {
-	n, err := strconv.ParseInt(text, 10, 64)
-	return err == nil && (x >= math.MaxInt64 || int64(x) != n)
+	const alwaysExact = 1 << 24 // even in a float
+	if x = math.Abs(x); x < alwaysExact {
+		return false
+	}
+	digits := strings.TrimLeft(text, "+-0")
+	return strings.Trim(digits, "0123456789") == "" && digits != strconv.FormatFloat(x, 'f', 0, 64)
 }
