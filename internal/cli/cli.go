@@ -49,26 +49,20 @@ const gracePeriod = 30 * time.Second
 
 // Main parses the process's arguments into options, runs them and exits.
 func Main(command Command, options Options) {
-	// With a handler, a closed stdout is an EPIPE error, which lets us clean up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := make(chan os.Signal, 2)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if !signal.Ignored(sig) { // as under nohup
-			signal.Notify(signals, sig)
-		}
-	}
-
 	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan error, 1)
+	done, listening := make(chan error, 1), make(chan struct{})
+	// Parsing and setting up signals each take a good part of start-up, so they overlap.
 	go func() {
 		answered, err := command.parse(options, os.Args[1:])
-		if err == nil && !answered {
+		if <-listening; err == nil && !answered {
 			err = options.Run(ctx)
 		} else if err != nil && !answered && command.UsageStatus != 0 {
 			err = WithStatus(command.UsageStatus, err)
 		}
 		done <- err
 	}()
+	signals := listen()
+	close(listening)
 
 	select {
 	case err := <-done:
@@ -87,6 +81,19 @@ func Main(command Command, options Options) {
 		cleanup.Run()
 		dieOf(sig.(syscall.Signal))
 	}
+}
+
+// listen returns the signals that end a command.
+func listen() <-chan os.Signal {
+	// With a handler, a closed stdout is an EPIPE error, which lets us clean up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 2)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if !signal.Ignored(sig) { // as under nohup
+			signal.Notify(signals, sig)
+		}
+	}
+	return signals
 }
 
 func dieOf(sig syscall.Signal) {

@@ -21,8 +21,10 @@ type Memory struct {
 
 // Sorting returns a sorter.Config that holds these limits.
 func (m *Memory) Sorting() (sorter.Config, error) {
-	cfg := sorter.Config{Memory: sorter.DefaultMemory(), TempDir: m.TempDir, Workers: limits.CPUs()}
-	if m.BufferSize != nil {
+	cfg := sorter.Config{TempDir: m.TempDir, Workers: limits.CPUs()}
+	if m.BufferSize == nil {
+		cfg.Memory = sorter.DefaultMemory()
+	} else {
 		cfg.Memory = max(1, int(*m.BufferSize))
 	}
 	if m.Parallel != nil {
