@@ -68,6 +68,8 @@ func (c *Converter) Identity() bool {
 		return !from.Name.IsLines() && c.keepsBytes
 	case from.Framing() == record.Pairs || from.Framing() != to.Framing():
 		return false
+	case to.Exact && to.CR && !from.CR: // a line may hold a CR, which must be refused
+		return false
 	}
 	return from.Name == to.Name && from.Name != Text
 }

@@ -29,10 +29,10 @@ type decoded struct {
 	framing record.Framing
 	limit   int
 	next    record.Position
-	// countsGaps says that what is not a record is a line, and so has a number.
-	countsGaps bool
-	last       bool
-	err        error // held until the records before it are out
+	// lines, if the cutter reads any, tells when a line that is no record has ended: it has a number too.
+	lines *lineCutter
+	last  bool
+	err   error // held until the records before it are out
 }
 
 func (d *decoded) Next(buf []byte) (record.Block, error) {
@@ -59,7 +59,7 @@ func (d *decoded) Next(buf []byte) (record.Block, error) {
 				block.Records += more
 				d.pass(used, more)
 			}
-		case used > 0 && !d.countsGaps:
+		case used > 0 && (d.lines == nil || d.lines.skipping):
 			d.pass(used, 0)
 		case used > 0:
 			if d.pass(used, 1); block.Records > 0 {

@@ -71,12 +71,26 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"jsonl", "{\n", "jq -c"},
 		{"jsonl", `{"key":"` + "\xff" + `","value":1}`, "invalid JSON at column 9"},
 		{"jsonl", `{"key":99999999999999999999,"value":1}`, "does not fit 64 bits"},
+		{"jsonl", `{"key":{"$float":"1_0"},"value":1}`, `"1_0" cannot be held as float`},
 		{"jsonl", `{"key":{"$byte":300},"value":1}`, `"300" cannot be held as byte`},
 		{"jsonl", `{"key":1,"value":` + strings.Repeat("[", 1001), "nested more than 1000"},
 	} {
 		_, err := convertStream(strings.NewReader(c.in), mustParse(t, c.from), Spec{Name: JSONL}, 0)
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s of %.60q: got %v, want %q", c.from, c.in, err, c.want)
+		}
+	}
+}
+
+func TestRefusalNamesTheLine(t *testing.T) {
+	for _, c := range []struct{ from, to, in, want string }{
+		{"text,skip-longer=8", "seq,value=null", "a\na line that is dropped\nb\tx\n", "in:3: in the value"},
+		{"text", "text,cr,exact", "a\nb\rc\n", "in:2: the key holds a carriage return"},
+		{"text", "seq,value=double", "a\t2024_01\n", `in:1: in the value, "2024_01" cannot be held as double`},
+	} {
+		_, err := convertStream(iotest.OneByteReader(strings.NewReader(c.in)), mustParse(t, c.from), mustParse(t, c.to), 0)
+		if err == nil || !strings.HasPrefix(err.Error(), c.want) {
+			t.Errorf("%s to %s of %q: got %v, want %q", c.from, c.to, c.in, err, c.want)
 		}
 	}
 }

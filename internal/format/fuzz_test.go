@@ -9,6 +9,9 @@ import (
 
 // fuzzForm checks that a stream is read the same however it arrives, and that what
 // is read can be rendered, and survives JSON.
+//
+// Fuzz with -fuzzminimizetime 20x. Without it most of the time goes into shrinking
+// inputs that reach new code, and a SequenceFile seldom survives losing a byte.
 func fuzzForm(f *testing.F, forms []string, seeds ...[]byte) {
 	for i := range forms {
 		for _, seed := range seeds {

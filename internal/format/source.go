@@ -28,9 +28,11 @@ func NewSource(stream io.Reader, start record.Position, spec Spec, maxRecord int
 	case spec.Name == XML:
 		src.cutter, src.next.Binary = &spanCutter{begin: []byte(spec.Begin), end: []byte(spec.End), limit: src.limit}, true
 	case spec.Name == JSONL:
-		src.cutter, src.countsGaps = &jsonCutter{lines: newLineCutter(spec, src.limit), decoder: jsonl.Decoder{Limit: src.limit}}, true
+		src.lines = newLineCutter(spec, src.limit)
+		src.cutter = &jsonCutter{lines: src.lines, decoder: jsonl.Decoder{Limit: src.limit}}
 	case spec.Name == Offsets || spec.Delimiter != "" || spec.SkipLonger > 0:
-		src.cutter, src.next.Binary = newLineCutter(spec, src.limit), spec.Delimiter != ""
+		src.lines = newLineCutter(spec, src.limit)
+		src.cutter, src.next.Binary = src.lines, spec.Delimiter != ""
 	case spec.CR:
 		return record.NewReader(&crReader{stream: stream}, record.Lines, start, maxRecord), spec, nil
 	default:

@@ -156,19 +156,16 @@ func (d *Decoder) number(text []byte) {
 }
 
 func (d *Decoder) real(code byte, text []byte) {
-	kind, width := writable.ScalarKind(code), 8
-	if kind == writable.Float {
-		width = 4
-	}
+	kind := writable.ScalarKind(code)
 	d.items = append(d.items, code)
 	if digits, ok := bytes.CutPrefix(text, []byte(bitsPrefix)); ok {
-		if bits, err := hex.AppendDecode(nil, digits); err == nil && len(bits) == width && math.IsNaN(kind.Real(bits)) {
+		if bits, err := hex.AppendDecode(nil, digits); err == nil && kind.Check(bits) == nil && math.IsNaN(kind.Real(bits)) {
 			d.items = append(d.items, bits...)
 			return
 		}
 	}
-	x, err := strconv.ParseFloat(string(text), 8*width)
-	if err != nil {
+	x, ok := kind.ParseReal(string(text))
+	if !ok {
 		d.fail(&writable.LossError{What: fmt.Sprintf("%.40q", text), To: kind})
 	}
 	d.items = kind.AppendReal(d.items, x)

@@ -122,11 +122,17 @@ func (k Kind) appendParsed(dst []byte, text string) ([]byte, error) {
 			return k.AppendInteger(dst, n), nil
 		}
 	case k == Float, k == Double:
-		if x, err := strconv.ParseFloat(text, 8*kinds[k].width); err == nil && !roundsInteger(text, x) {
+		if x, ok := k.ParseReal(text); ok && !roundsInteger(text, x) {
 			return k.AppendReal(dst, x), nil
 		}
 	}
 	return nil, errors.ErrUnsupported
+}
+
+// ParseReal reads text as the nearest Float or Double.
+func (k Kind) ParseReal(text string) (x float64, ok bool) {
+	x, err := strconv.ParseFloat(text, 8*kinds[k].width)
+	return x, err == nil && !strings.Contains(text, "_") // Go alone reads 1_0 as ten
 }
 
 // roundsInteger reports whether text is a whole number other than x. A fraction is
