@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pipemr/internal/format"
+	"pipemr/internal/partition"
 	"pipemr/internal/seqfile"
 	"pipemr/internal/writable"
 )
@@ -12,15 +13,12 @@ import (
 // SuccessMarker is the empty file that marks a finished output.
 const SuccessMarker = "_SUCCESS"
 
-// PartName is the name of a task's part file, less any codec's extension.
-func PartName(task int) string { return fmt.Sprintf("part-%05d", task) }
-
 // PartFile is the name of a task's part file.
 func (o Output) PartFile(task int) string {
 	if o.Codec != nil {
-		return PartName(task) + o.Codec.Ext
+		return partition.PartName(task) + o.Codec.Ext
 	}
-	return PartName(task)
+	return partition.PartName(task)
 }
 
 func (b *builder) output(job *Job) Output {

@@ -4,7 +4,6 @@
 package input
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -75,7 +74,7 @@ func Hidden(path string) bool {
 // folder, or its matches if it is a glob that names no file as it stands.
 func Expand(name string) ([]File, error) {
 	if _, err := os.Lstat(name); err == nil || !glob.HasMeta(name) {
-		return appendTree(nil, name, nil)
+		return appendTree(nil, name)
 	}
 	matches, err := glob.Expand(name)
 	if err != nil {
@@ -89,33 +88,20 @@ func Expand(name string) ([]File, error) {
 	}
 	var files []File
 	for _, match := range matches {
-		if files, err = appendTree(files, match, nil); err != nil {
+		if files, err = appendTree(files, match); err != nil {
 			return nil, err
 		}
 	}
 	return files, nil
 }
 
-// appendTree adds the files at or below path, in name order. It follows links.
-func appendTree(files []File, path string, parents []fs.FileInfo) ([]File, error) {
-	file, info, err := stat(path)
-	if err != nil || info == nil || !info.IsDir() {
-		return append(files, file), err
-	}
-	if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
-		return nil, openError(path, errors.New("a link leads back to a folder above it"))
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil, openError(path, err)
-	}
-	for _, entry := range entries {
-		if Hidden(entry.Name()) {
-			continue
+// appendTree adds the files at or below path.
+func appendTree(files []File, path string) ([]File, error) {
+	err := Walk(path, func(file File, isFolder bool, _ int) error {
+		if !isFolder {
+			files = append(files, file)
 		}
-		if files, err = appendTree(files, strings.TrimSuffix(path, "/")+"/"+entry.Name(), append(parents, info)); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
+		return nil
+	})
+	return files, err
 }

@@ -10,7 +10,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -200,21 +199,7 @@ func transfer(source, target string, mode fs.FileMode) error {
 	if mode == 0 && os.Link(source, target) == nil {
 		return nil
 	}
-	return copyFile(source, target, cmp.Or(mode, 0o600))
-}
-
-func copyFile(source, target string, mode fs.FileMode) error {
-	from, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close())
+	return scratch.CopyFile(source, target, cmp.Or(mode, 0o600))
 }
 
 // Close removes the entries that were used longest ago, until the rest fit the limit.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"pipemr/internal/job/cache"
-	"pipemr/internal/pipe"
 	"pipemr/internal/scratch"
 )
 
@@ -60,7 +59,7 @@ func (r restoreRequest) serve(ctx context.Context, s *server) (answer reply, _ e
 	for _, file := range r.Files {
 		target := filepath.Join(s.folder.Path, file.Name)
 		s.store.touch(file.entry())
-		if copyFile(filepath.Join(s.store.folder, file.entry()), target, file.Mode) == nil {
+		if scratch.CopyFile(filepath.Join(s.store.folder, file.entry()), target, file.Mode) == nil {
 			if digest, err := cache.SumFile(ctx, target); err == nil && digest == file.Digest {
 				continue
 			}
@@ -75,19 +74,7 @@ type keepRequest struct{ Files []largeFile }
 
 func (r keepRequest) serve(_ context.Context, s *server) (reply, error) {
 	for _, file := range r.Files {
-		_ = copyFile(filepath.Join(s.folder.Path, file.Name), filepath.Join(s.store.folder, file.entry()), 0o600)
+		_ = scratch.CopyFile(filepath.Join(s.folder.Path, file.Name), filepath.Join(s.store.folder, file.entry()), 0o600)
 	}
 	return reply{}, nil
-}
-
-func copyFile(from, to string, mode fs.FileMode) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	return scratch.WriteFile(to, func(target *scratch.File) error {
-		target.SetMode(mode)
-		return pipe.Copy(target, source)
-	})
 }

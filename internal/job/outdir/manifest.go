@@ -10,6 +10,7 @@ import (
 
 	"pipemr/internal/compress"
 	"pipemr/internal/hadoopconf"
+	"pipemr/internal/partition"
 )
 
 // The manifest is its header and then each path in the output, all ended by NULs.
@@ -65,7 +66,7 @@ func plainOutput(names []string) map[string]bool {
 	output := hadoopconf.Output{}
 	present := make(map[string]bool, len(names))
 	for _, name := range names {
-		if present[name] = true; strings.HasPrefix(name, "./"+hadoopconf.PartName(0)) && !present["./"+hadoopconf.PartName(0)] {
+		if present[name] = true; strings.HasPrefix(name, "./"+partition.PartName(0)) && !present["./"+partition.PartName(0)] {
 			output.Codec = compress.ForPath(name)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -19,7 +18,6 @@ import (
 	"pipemr/internal/hadoopconf"
 	"pipemr/internal/hadoopfs"
 	"pipemr/internal/input"
-	"pipemr/internal/scratch"
 )
 
 // Split is the input of one map task. It can be sent as a gob.
@@ -102,7 +100,7 @@ func List(ctx context.Context, in hadoopconf.Input, fsys *hadoopfs.FS) (files []
 			} else if input.Hidden(match) {
 				continue
 			}
-			if files, err = appendTree(ctx, files, match, in.Subfolders, nil); err != nil {
+			if files, err = appendTree(ctx, files, match, in.Subfolders); err != nil {
 				return nil, err
 			}
 			visible++
@@ -116,45 +114,28 @@ func List(ctx context.Context, in hadoopconf.Input, fsys *hadoopfs.FS) (files []
 	return files, nil
 }
 
-func appendTree(ctx context.Context, files []input.File, path string, subfolders hadoopconf.Subfolders, parents []fs.FileInfo) ([]input.File, error) {
-	info, err := os.Stat(path)
-	if err == nil && !info.IsDir() {
-		err = unix.Access(path, unix.R_OK)
-	}
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil:
-		return nil, fmt.Errorf("input %s: %w", path, scratch.Cause(err))
-	case path == os.DevNull:
-		return append(files, input.File{Path: path}), nil
-	case info.Mode().IsRegular() && !isDescriptor(path):
-		return append(files, input.RegularFile(path, info)), nil
-	case !info.IsDir():
-		return nil, fmt.Errorf("input %s is a stream, which a second attempt could not read again; save it to a file, or use pipemap", path)
-	case len(parents) > 0 && subfolders == hadoopconf.SkipSubfolders:
-		return files, nil
-	case len(parents) > 0 && subfolders == hadoopconf.RefuseSubfolders:
-		return nil, fmt.Errorf("input %s is not a file; %s", path, hadoopconf.SubfolderCure)
-	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
-		return nil, fmt.Errorf("input %s: a link leads back to a folder above it", path)
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil, fmt.Errorf("input %s: %w", path, scratch.Cause(err))
-	}
-	for _, entry := range entries {
-		if !input.Hidden(entry.Name()) {
-			if files, err = appendTree(ctx, files, filepath.Join(path, entry.Name()), subfolders, append(parents, info)); err != nil {
-				return nil, err
-			}
+func appendTree(ctx context.Context, files []input.File, path string, subfolders hadoopconf.Subfolders) ([]input.File, error) {
+	err := input.Walk(path, func(file input.File, isFolder bool, depth int) error {
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case isFolder && (depth == 0 || subfolders == hadoopconf.ReadSubfolders):
+			return nil
+		case isFolder && subfolders == hadoopconf.SkipSubfolders:
+			return fs.SkipDir
+		case isFolder:
+			return fmt.Errorf("input %s is not a file; %s", file.Path, hadoopconf.SubfolderCure)
+		case !file.Regular && file.Path != os.DevNull:
+			return fmt.Errorf("input %s is a stream, which a second attempt could not read again; save it to a file, or use pipemap", file.Path)
 		}
-	}
-	return files, nil
+		if err := unix.Access(file.Path, unix.R_OK); err != nil {
+			return fmt.Errorf("input %s: %w", file.Path, err)
+		}
+		files = append(files, file)
+		return nil
+	})
+	return files, err
 }
-
-// isDescriptor tells the names that would mean something else in a task.
-func isDescriptor(path string) bool { return path == "/dev/stdin" || filepath.Dir(path) == "/dev/fd" }
 
 // Cut makes the splits of files.
 func Cut(ctx context.Context, in hadoopconf.Input, files []input.File) (all []Split, err error) {
