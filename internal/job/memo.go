@@ -36,6 +36,10 @@ func (r *run) openMemo(ctx context.Context) (m *memo, err error) {
 		return nil, nil
 	}
 	m = &memo{run: r, witness: cache.Witness{}}
+	build, err := buildWords(ctx)
+	if err != nil {
+		return nil, err
+	}
 	sum := func(words []string, paths []string) cache.Digest {
 		for _, path := range paths {
 			digest, sumErr := m.witness.SumTree(ctx, path)
@@ -50,7 +54,7 @@ func (r *run) openMemo(ctx context.Context) (m *memo, err error) {
 	for _, file := range r.Files.Shipped {
 		names, sources = append(names, file.Name, strconv.FormatBool(file.Archive)), append(sources, file.Source)
 	}
-	common := sum(slices.Concat([]string{version.String(), strconv.Itoa(runner.Version)}, r.Settings(), names), sources).String()
+	common := sum(slices.Concat(build, r.Settings(), names), sources).String()
 	mapFiles, reduceFiles := []string{r.BoundsPath}, []string(nil)
 	for _, program := range r.Programs() {
 		if program.Role == runner.Reduce {
@@ -64,6 +68,25 @@ func (r *run) openMemo(ctx context.Context) (m *memo, err error) {
 		m.cache, err = cache.Open(dir, limit)
 	}
 	return m, err
+}
+
+// buildWords identifies the programs that run the tasks. The version alone would not: all
+// builds from a changed checkout have the same.
+func buildWords(ctx context.Context) ([]string, error) {
+	folder, err := runner.OwnFolder()
+	if err != nil {
+		return nil, err
+	}
+	words := []string{version.String()}
+	for _, name := range runner.Programs {
+		path := filepath.Join(folder, name)
+		digest, err := cache.SumBuild(ctx, path)
+		if err != nil {
+			return nil, fmt.Errorf("fingerprint %s: %w", path, scratch.Cause(err))
+		}
+		words = append(words, digest.String())
+	}
+	return words, nil
 }
 
 func (m *memo) close() {
@@ -142,9 +165,9 @@ func (f *fingerprint) fits(entry *cache.Entry) bool {
 // store keeps a result, unless a file that decided it has changed since it was
 // hashed. It returns the digest of the pack, if it has come to know that.
 func (f *fingerprint) store(ctx context.Context, made outcome) cache.Digest {
-	if f == nil || f.input.Changed() != "" {
+	if f == nil || f.input.Changed(ctx) != "" {
 		return cache.Digest{}
-	} else if path := f.witness.Changed(); path != "" {
+	} else if path := f.witness.Changed(ctx); path != "" {
 		f.run.warn("%s has changed while the job ran, so the cache keeps no more of its tasks", path)
 		return cache.Digest{}
 	}

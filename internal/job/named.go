@@ -40,7 +40,13 @@ func possibleNames(argv []string) []string {
 		words = slices.Concat(words, shellWords(word), looseWords(word))
 	}
 	names := slices.Clone(words)
-	for _, word := range words {
+	for i, word := range words {
+		// Python runs a folder by its __main__.py, and -m names a module, not its file.
+		names = append(names, word+"/__main__.py")
+		if i > 0 && words[i-1] == "-m" {
+			module := strings.ReplaceAll(word, ".", "/")
+			names = append(names, module+".py", module+"/__main__.py")
+		}
 		if _, value, ok := strings.Cut(word, "="); ok {
 			names = append(names, value)
 		}

@@ -54,11 +54,11 @@ func hash(ctx context.Context, r io.Reader, lineEndAfter int64) (Digest, error) 
 }
 
 // SumFile hashes a file's content.
-func SumFile(ctx context.Context, path string) (Digest, error) { return SumLines(ctx, path, 0, -1) }
+func SumFile(ctx context.Context, path string) (Digest, error) { return sumLines(ctx, path, 0, -1) }
 
-// SumLines hashes a file from offset start through the first LF that is at least
+// sumLines hashes a file from offset start through the first LF that is at least
 // length bytes on, or to its end if length is negative.
-func SumLines(ctx context.Context, path string, start, length int64) (Digest, error) {
+func sumLines(ctx context.Context, path string, start, length int64) (Digest, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return Digest{}, err
@@ -68,6 +68,13 @@ func SumLines(ctx context.Context, path string, start, length int64) (Digest, er
 		return Digest{}, err
 	}
 	return hash(ctx, file, length)
+}
+
+// SumBuild hashes one of our own programs. It reads only the head, where the
+// Go linker puts a build ID that is a hash of all the rest.
+func SumBuild(ctx context.Context, path string) (Digest, error) {
+	const head = 32 << 10 // as much as "go tool buildid" looks at
+	return sumLines(ctx, path, 0, head)
 }
 
 // SumTree hashes and watches a file, or the names and contents in a folder. It
@@ -80,10 +87,9 @@ func (w Witness) sumTree(ctx context.Context, path string, parents []fs.FileInfo
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.Mode().IsRegular():
-		w.Watch(path)
-		digest, err := SumFile(ctx, path)
+		digest, err := w.SumLines(ctx, path, 0, -1)
 		if errors.Is(err, fs.ErrPermission) { // a program may be executable yet unreadable
-			return Sum(fmt.Sprint(w[path])), nil
+			return Sum(fmt.Sprint(w[path].stamp)), nil
 		}
 		return digest, err
 	case err != nil, !info.IsDir(), slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):

@@ -182,10 +182,10 @@ type leavings struct {
 	InputChanged bool // since it was hashed
 }
 
-func (r tidyRequest) serve(_ context.Context, s *server) (reply, error) {
+func (r tidyRequest) serve(ctx context.Context, s *server) (reply, error) {
 	for _, name := range r.Remove {
 		_ = scratch.RemoveAll(filepath.Join(s.folder.Path, name)) // at worst it goes with the job's folder
 	}
 	hasOutput := r.Output != "" && os.Remove(filepath.Join(s.folder.Path, r.Output)) != nil
-	return reply{Leavings: leavings{hasOutput, s.witnesses[r.Split].Changed() != ""}}, nil
+	return reply{Leavings: leavings{hasOutput, s.witnesses[r.Split].Changed(ctx) != ""}}, nil
 }

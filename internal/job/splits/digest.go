@@ -46,8 +46,7 @@ func (h *Hasher) piece(ctx context.Context, piece input.Split, spec format.Spec)
 	path := piece.File.Path
 	sum := func(start, length int64) (result hashed, err error) {
 		result.witness = cache.Witness{}
-		result.witness.Watch(path)
-		result.digest, err = cache.SumLines(ctx, path, start, length)
+		result.digest, err = result.witness.SumLines(ctx, path, start, length)
 		return result, err
 	}
 	if piece.Range == nil {
