@@ -65,7 +65,7 @@ func (b *builder) lines(name format.Name, delimiter string) format.Spec {
 func (b *builder) reader(value string) format.Spec {
 	words := strings.Split(value, ",")
 	b.class("-inputreader", words[0], "StreamXmlRecordReader", "StreamXmlRecord")
-	spec := format.Spec{Name: format.XML}
+	spec := format.Spec{Name: format.XML, Begin: b.get(xmlBegin), End: b.get(xmlEnd)}
 	for _, word := range words[1:] {
 		switch name, mark, _ := strings.Cut(word, "="); name {
 		case "begin":

@@ -44,6 +44,8 @@ const (
 	linesPerMap       = "mapreduce.input.lineinputformat.linespermap"
 	maxLineLength     = "mapreduce.input.linerecordreader.line.maxlength"
 	recordDelimiter   = "textinputformat.record.delimiter"
+	xmlBegin          = "stream.recordreader.begin"
+	xmlEnd            = "stream.recordreader.end"
 
 	selectionSeparator = "mapreduce.fieldsel.data.field.separator"
 	mapSelection       = "mapreduce.fieldsel.map.output.key.value.fields.spec"
@@ -124,6 +126,8 @@ var known = map[string]property{
 	linesPerMap:       {old: "mapred.line.input.format.linespermap", initial: "1", needs: "-inputformat " + lib + "NLineInputFormat"},
 	maxLineLength:     {old: "mapred.linerecordreader.maxlength", needs: "input that is lines"},
 	recordDelimiter:   {needs: "TextInputFormat or CombineTextInputFormat"},
+	xmlBegin:          {needs: "-inputreader StreamXmlRecordReader"},
+	xmlEnd:            {needs: "-inputreader StreamXmlRecordReader"},
 
 	selectionSeparator: {old: "mapred.data.field.separator", needs: needsSelection},
 	mapSelection:       {old: "map.output.key.value.fields.spec", needs: "-mapper " + needsSelection},

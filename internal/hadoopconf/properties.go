@@ -88,6 +88,9 @@ func readConf(path string) (layer []setting, err error) {
 		Properties []struct {
 			Name  string `xml:"name"`
 			Value string `xml:"value"`
+			// The short form, <property name="N" value="V"/>.
+			ShortName  string `xml:"name,attr"`
+			ShortValue string `xml:"value,attr"`
 		} `xml:"property"`
 	}
 	decoder := xml.NewDecoder(file)
@@ -102,8 +105,8 @@ func readConf(path string) (layer []setting, err error) {
 		return nil, fmt.Errorf("-conf %s is no <configuration> document: %w", path, err)
 	}
 	for _, property := range conf.Properties {
-		if name := strings.TrimSpace(property.Name); name != "" {
-			layer = append(layer, setting{name, property.Value})
+		if name := strings.TrimSpace(cmp.Or(property.Name, property.ShortName)); name != "" {
+			layer = append(layer, setting{name, cmp.Or(property.Value, property.ShortValue)})
 		}
 	}
 	return layer, nil

@@ -135,8 +135,9 @@ func (j *Job) Shuffle(input format.Spec) format.Spec {
 
 // keysOnly reports whether the records that reach the output have no value at all.
 func (j *Job) keysOnly() bool {
-	if j.Reducers == 0 || j.Reducer.Builtin == Identity {
-		return j.Mapper.Out.Name == format.Keys
+	if j.Reducers > 0 && j.Reducer.Builtin != Identity {
+		return j.Reducer.Out.Name == format.Keys
 	}
-	return j.Reducer.Out.Name == format.Keys
+	// A combiner may give values to keys that had none.
+	return j.Mapper.Out.Name == format.Keys && (j.Combiner == nil || j.Combiner.Out.Name == format.Keys)
 }
