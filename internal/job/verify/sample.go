@@ -85,8 +85,11 @@ func (s sample) shorten(split splits.Split, size int64) splits.Split {
 	piece := split.Pieces[0]
 	_, start, length := split.Bounds()
 	switch {
-	case len(split.Pieces) > 1, s.plan.Input.LinesPerSplit > 0, length <= size && !isCompressed(piece):
+	case len(split.Pieces) > 1, length <= size && (piece.Range != nil || !isCompressed(piece)):
 		return split
+	case s.plan.Input.LinesPerSplit > 0:
+		// An inexact range owns the lines that start after its own start.
+		return within(split, input.Range{Start: max(0, start-1), Length: size})
 	case hasRanges(split):
 		return within(split, input.Range{Start: start, Length: size})
 	}
@@ -99,14 +102,20 @@ func (s sample) shorten(split splits.Split, size int64) splits.Split {
 func isCompressed(piece input.Split) bool { return compress.ForPath(piece.File.Path) != nil }
 
 // hasRanges reports whether the split's file can be read from and to any offset,
-// if only by unpacking all before it. It opens nothing, as the file may be on a host.
+// if only by unpacking all before it. It opens no file that is on a host.
 func hasRanges(split splits.Split) bool {
 	file := split.Pieces[0].File
-	if split.Format.Name != format.Seq {
+	if split.Format.Name != format.Seq || split.Hosts == nil && isBareSeq(file.Path) {
 		file.Path = ""
 	}
 	ok, _ := input.Splittable(file, input.Options{Format: split.Format})
 	return ok
+}
+
+// isBareSeq reports whether a file is a SequenceFile as it stands, whatever its extension.
+func isBareSeq(path string) bool {
+	spec, _ := splits.Sniff(path, format.Spec{}) // the task will say why it cannot be read
+	return spec.Name == format.Seq
 }
 
 func within(split splits.Split, part input.Range) splits.Split {
