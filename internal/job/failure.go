@@ -38,6 +38,11 @@ func (p *Plan) command(role runner.Role) []string {
 	return nil
 }
 
+// WithoutTempFlag takes -T, which only the filters have, out of a message's cure.
+func WithoutTempFlag(message string) string {
+	return strings.Replace(message, "with -T or TMPDIR", "with TMPDIR", 1)
+}
+
 // explain turns the error of the queue into the report that a failed job ends with.
 func (r *run) explain(err error) error {
 	given, isTask := errors.AsType[*task.Error](err)
@@ -54,7 +59,7 @@ func (r *run) explain(err error) error {
 	}
 	// The filter's cure for a timeout is a flag that the user never typed.
 	cause, _, timedOut := strings.Cut(last.Error(), "; raise --idle-timeout")
-	cause = strings.Replace(cause, "with -T or TMPDIR", "with TMPDIR", 1)
+	cause = WithoutTempFlag(cause)
 	id := last.ID.Task
 	if !id.Reduce { // the next line names the input
 		cause = strings.Replace(cause, ": "+r.Splits[id.Number].Pieces[0].String()+": ", ": ", 1)
@@ -88,6 +93,8 @@ func (r *run) explainNoHost(given *task.Error) error {
 	return given
 }
 
+// hint goes by the words of the filters' messages. Tests provoke each case with the
+// real filters, so that a reworded message fails one.
 func (r *run) hint(failure *runner.Failure, timedOut bool) string {
 	argv := r.command(failure.Role)
 	switch {

@@ -87,7 +87,7 @@ func (r *run) publishing(ctx context.Context) error {
 // execute runs some tasks, and then use, while their packs are still there.
 func (r *run) execute(ctx context.Context, ids []hadoopconf.TaskID, use func() error) (err error) {
 	if r.scratch, err = r.newScratch(); err != nil {
-		return ioError{errors.New(strings.Replace(err.Error(), "-T or ", "", 1))}
+		return ioError{errors.New(WithoutTempFlag(err.Error()))}
 	}
 	defer r.scratch.Remove()
 	if r.private == "" {

@@ -12,7 +12,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"pipemr/internal/hadoopconf"
 	"pipemr/internal/job"
@@ -77,7 +76,7 @@ func (o output) count(counter hadoopconf.Counter) int64 {
 func Run(ctx context.Context, plan *job.Plan, config Config) (*Result, error) {
 	folder, err := scratch.NewTempDir("")
 	if err != nil {
-		return nil, errors.New(strings.Replace(err.Error(), "-T or ", "", 1))
+		return nil, errors.New(job.WithoutTempFlag(err.Error()))
 	}
 	defer folder.Remove()
 	v := &verifier{Config: config, plan: plan, folder: folder.Path}
