@@ -23,6 +23,8 @@ parent=$(dirname -- "$output")
 mkdir -p -- "$parent"
 work=$(mktemp -d -- "$parent/.local-run.XXXXXX")
 trap 'rm -rf -- "$work"' EXIT
+# SIGKILL runs no trap, so a process outside our group waits for all of ours to close a pipe.
+exec 9> >(exec >/dev/null 2>&1; set -m; { cat; rm -rf -- "$work"; } <&0 &)
 parts=$work/out/$(basename -- "$output")
 mkdir -p -- "$parts"
 

@@ -20,6 +20,8 @@ func TestLocalRun(t *testing.T) {
 		"the parts of streamjob": {`seq 3000 | sed 's/..$/\t&/' >big; run -r 3 cat 'uniq -c' out in big &&
 			streamjob --quiet -input in big -output job -mapper cat -reducer 'uniq -c' -numReduceTasks 3 &&
 			for p in job/part-*; do sed 's/\t$//' "$p" | cmp - <(sed 's/\t$//' "out/${p#job/}"); done; ls out`, "_SUCCESS\npart-00000\npart-00001\npart-00002\n"},
+		"killed with its group": {`mkfifo ready; set -m; run 'echo >ready; exec sleep 600' cat out in & read -r <ready; kill -KILL -- -$!
+			for _ in {1..300}; do [ -e .local-run.* ] && sleep 0.1; done; ls -A`, "in\nready\n"},
 		"empty input":         {`: >empty; run -r2 cat 'wc -l' out empty && cat out/* && ls out`, "_SUCCESS\npart-00000\npart-00001\n"},
 		"odd output names":    {`run cat uniq 'new/a b/' - <in && run cat uniq -x in && cat new/a\ b/part-* ./-x/part-*`, "a\t2\nb\t1\nb\t3\na\t2\nb\t1\nb\t3\n"},
 		"no leaked variables": {`run cat 'echo "[$work$reducer$1]"' out in && cat out/part-*`, "[]\n"},
