@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,9 +61,9 @@ func (o *options) reporting(ctx context.Context, work func(context.Context) erro
 // watch runs the job, with bars if there is a terminal for them.
 func (o *options) watch(ctx context.Context, plan *job.Plan, options job.Options) (summary *job.Summary, err error) {
 	for _, path := range o.Report {
-		if full, err := filepath.Abs(path); err == nil && strings.HasPrefix(full, plan.OutputPath+"/") {
+		if err := checkReportPlace(path, plan); err != nil {
 			o.Report = nil
-			return nil, fmt.Errorf("--report: %s is in the output folder, which holds only what tasks write; put it beside that", path)
+			return nil, fmt.Errorf("--report: %w", err)
 		}
 	}
 	if !o.Quiet && !o.HadoopLog {
@@ -72,6 +73,21 @@ func (o *options) watch(ctx context.Context, plan *job.Plan, options job.Options
 	summary, err = plan.Run(ctx, options)
 	o.story.Plan, o.story.Summary = plan, summary
 	return summary, err
+}
+
+// checkReportPlace refuses a report that would get among the job's own files.
+func checkReportPlace(path string, plan *job.Plan) error {
+	if full, err := filepath.Abs(path); err == nil && strings.HasPrefix(full, plan.OutputPath+"/") {
+		return fmt.Errorf("%s is in the output folder, which holds only what tasks write; put it beside that", path)
+	}
+	old, err := os.Stat(path)
+	if err == nil && slices.ContainsFunc(plan.InputFiles(), func(input string) bool {
+		info, err := os.Stat(input)
+		return err == nil && os.SameFile(old, info)
+	}) {
+		return fmt.Errorf("%s is a file that the job reads, and would be replaced; choose another name", path)
+	}
+	return nil
 }
 
 func (o *options) verify(ctx context.Context, plan *job.Plan, options job.Options, fsys *hadoopfs.FS) error {

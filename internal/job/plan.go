@@ -156,8 +156,8 @@ func (p *Plan) allTasks() (ids []hadoopconf.TaskID) {
 // resumeFolder is where a run with Options.Resume keeps its finished tasks.
 func (p *Plan) resumeFolder() string { return scratch.Beside(p.OutputPath, "resume") }
 
-// inputFiles lists the files on the caller that the job reads.
-func (p *Plan) inputFiles() (paths []string) {
+// InputFiles lists the files on the caller that the job reads.
+func (p *Plan) InputFiles() (paths []string) {
 	for _, split := range p.Splits {
 		for _, piece := range split.Pieces {
 			if split.Hosts == nil && (piece.Range == nil || piece.Range.Start == 0) {

@@ -52,7 +52,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (*Summary, error) {
 }
 
 func (r *run) publishing(ctx context.Context) error {
-	output, err := outdir.Create(r.OutputPath, r.options.Overwrite, r.inputFiles())
+	output, err := outdir.Create(r.OutputPath, r.options.Overwrite, r.InputFiles())
 	if err != nil {
 		return ioError{err}
 	}
