@@ -38,10 +38,11 @@ func dropMark(stream io.Reader) (rest io.Reader, offset int64, decoded bool, err
 // textWatch notes the line ends that pass through it. When cleaning, it refuses a
 // file whose lines all end in a lone CR, which would pass for one long line.
 type textWatch struct {
-	stream io.Reader
-	name   string
-	clean  bool
-	limit  int64 // the longest record
+	stream  io.Reader
+	name    string
+	clean   bool
+	mindsCR bool  // otherwise a CR is a byte like any other
+	limit   int64 // the longest record
 
 	offset       int64 // of the next byte
 	sawCR, sawLF bool
@@ -50,7 +51,7 @@ type textWatch struct {
 
 func (w *textWatch) Read(p []byte) (int, error) {
 	n, err := w.stream.Read(p)
-	if !w.sawCR {
+	if w.mindsCR && !w.sawCR {
 		i := bytes.IndexByte(p[:n], '\r')
 		w.sawCR, w.firstCR = i >= 0, w.offset+int64(i)
 	}

@@ -141,7 +141,7 @@ func (r *Reader) start(split Split, options Options) error {
 	}
 	if spec.Framing() == record.Lines {
 		r.text = &textWatch{stream: stream, name: name, offset: at.Offset, clean: options.Clean && !spec.CR,
-			sawLF: at.Record != 1, limit: int64(cmp.Or(options.MaxRecord, record.DefaultMax))}
+			mindsCR: options.Clean || spec.CR, sawLF: at.Record != 1, limit: int64(cmp.Or(options.MaxRecord, record.DefaultMax))}
 		stream = r.text
 	}
 	r.raw, r.Format, err = format.NewSource(stream, at, spec, options.MaxRecord)

@@ -1,10 +1,10 @@
 package key
 
 import (
-	"bytes"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"pipemr/internal/record"
 	"pipemr/internal/writable"
 )
 
@@ -74,10 +74,7 @@ func (s *Selector) Hash(scratch *[]byte, line []byte) int32 {
 	l := &s.encoder.layout
 	switch {
 	case s.firstField:
-		if end := bytes.IndexByte(line, l.separator[0]); end >= 0 {
-			line = line[:end]
-		}
-		return writable.HashBytes(1, line)
+		return writable.HashBytes(1, line[:record.FieldEnd(line, l.separator[0])])
 	case !l.hadoop && s.bytewise:
 		return writable.HashBytes(1, s.Key(scratch, line))
 	case !l.hadoop:

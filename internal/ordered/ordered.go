@@ -7,7 +7,10 @@ package ordered
 import (
 	"errors"
 	"io"
+	"runtime"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"pipemr/internal/eof"
 	"pipemr/internal/record"
@@ -17,7 +20,7 @@ import (
 type sequence struct {
 	mu       sync.Mutex
 	advanced sync.Cond
-	first    int          // the earliest task that has not returned
+	first    atomic.Int64 // the earliest task that has not returned
 	returned map[int]bool // the tasks after it that have
 	failedAt int
 	err      error // of the earliest task that failed
@@ -29,8 +32,9 @@ func (s *sequence) finish(task int, err error) {
 	if err != nil && (s.err == nil || task < s.failedAt) {
 		s.err, s.failedAt = err, task
 	}
-	for s.returned[task] = true; s.returned[s.first]; s.first++ {
-		delete(s.returned, s.first)
+	s.returned[task] = true
+	for first := int(s.first.Load()); s.returned[first]; first = int(s.first.Add(1)) {
+		delete(s.returned, first)
 	}
 	s.advanced.Broadcast()
 }
@@ -58,10 +62,12 @@ func (t Turn) Wait() error {
 	if s == nil {
 		return nil
 	}
+	due := func() bool { return s.first.Load() == int64(t.task) }
+	spinUntil(due)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.err == nil || s.failedAt > t.task {
-		if s.first == t.task {
+		if due() {
 			return nil
 		}
 		s.advanced.Wait()
@@ -81,7 +87,9 @@ func Run[T any](workers int, take func(worker int) (T, error), work func(worker 
 		ended  bool
 	)
 	next := func(worker int) (task T, turn Turn, err error) {
-		taking.Lock()
+		if !spinUntil(taking.TryLock) {
+			taking.Lock()
+		}
 		defer taking.Unlock()
 		if ended || s.failure() != nil {
 			return task, turn, io.EOF
@@ -101,6 +109,8 @@ func Run[T any](workers int, take func(worker int) (T, error), work func(worker 
 				err = work(worker, task, turn)
 			}
 			s.finish(turn.task, err)
+			// Workers that never block would starve the collector, and meanwhile pay for its barriers.
+			runtime.Gosched()
 		}
 	}
 	var group sync.WaitGroup
@@ -131,4 +141,21 @@ func Blocks(workers int, src record.Source, work func(worker int, block record.B
 		buffers[worker] = block.Data
 		return block, err
 	}, work)
+}
+
+// patience is about what it costs to put a thread to sleep and wake it again.
+const patience = 50 * time.Microsecond
+
+// spinUntil polls ready for a moment, since most waits for another worker are
+// shorter than a sleep. It reports whether ready came true.
+func spinUntil(ready func() bool) bool {
+	if ready() {
+		return true
+	}
+	for start := time.Now(); time.Since(start) < patience; {
+		if runtime.Gosched(); ready() {
+			return true
+		}
+	}
+	return false
 }

@@ -141,10 +141,10 @@ func (b *buffers) flushPart(part int) error {
 		return nil
 	}
 	b.held -= len(block.Data)
-	if b.parts[part] = (record.Block{}); len(block.Data) >= record.BlockSize && len(b.parts)*record.BlockSize <= 4*maxHeld {
-		b.parts[part].Data = b.lanes.buffer()
-	} else if cap(block.Data) <= 4*maxHeld/len(b.parts) {
-		b.parts[part].Data = make([]byte, 0, cap(block.Data))
+	b.parts[part] = record.Block{}
+	// Among many parts, a large buffer would mostly lie idle.
+	if spare := b.lanes.buffer(); cap(spare) <= 4*maxHeld/len(b.parts) || len(b.parts)*record.BlockSize <= 4*maxHeld {
+		b.parts[part].Data = spare
 	}
 	b.count(part, block)
 	return b.lanes.send(part, block)

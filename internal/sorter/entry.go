@@ -1,6 +1,7 @@
 package sorter
 
 import (
+	"bytes"
 	"encoding/binary"
 )
 
@@ -22,8 +23,14 @@ const (
 	countedFlag = 1 << 31
 )
 
-func newEntry(data []byte, offset, size, depth int) entry {
-	return entry{prefixOf(data[offset+depth : offset+size]), uint32(offset), uint32(size)}
+// indexLines fills entries with the lines of data, which are items as they stand.
+func indexLines(entries []entry, data []byte, terminator byte) {
+	at := 0
+	for i := range entries {
+		size := bytes.IndexByte(data[at:], terminator)
+		entries[i] = entry{prefixOf(data[at : at+size]), uint32(at), uint32(size)}
+		at += size + 1
+	}
 }
 
 func (e entry) bytes(data []byte) []byte {

@@ -86,12 +86,7 @@ func (b batch) footprint() int { return len(b.data) + 2*entrySize*len(b.entries)
 func (l *layout) encode(reuse *batch, block record.Block, position, step uint64) batch {
 	reuse.entries = slices.Grow(reuse.entries[:0], block.Records)[:block.Records]
 	if l.plain() && block.Repeats == nil {
-		at := 0
-		for i := range reuse.entries {
-			size := l.framing.Len(block.Data[at:])
-			reuse.entries[i] = newEntry(block.Data, at, size-1, 0)
-			at += size
-		}
+		indexLines(reuse.entries, block.Data, l.framing.Terminator())
 		return batch{data: block.Data, entries: reuse.entries}
 	}
 

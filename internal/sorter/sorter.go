@@ -65,6 +65,15 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
+// deliverers is the number of workers where they wait for their turns. If all
+// cores may be used, a few more than those keep them busy meanwhile.
+func (c Config) deliverers() int {
+	if c.Workers > 1 && c.Workers == limits.CPUs() {
+		return c.Workers + (c.Workers+3)/4
+	}
+	return c.Workers
+}
+
 // Sort passes the records of src to emit in order, one call at a time. It honours
 // Block.Repeats. A block is valid only during the call. Nothing is emitted until
 // all of src has been read.
@@ -178,11 +187,11 @@ func (s *sorting) sortInto(out sink, all span) error {
 		radix
 		writer
 	}
-	workers := make([]worker, s.Workers)
+	workers := make([]worker, s.deliverers())
 	// A range should fit a core's cache from its sorting until it is written.
 	rangeBytes := min(max(s.Memory/128, 32*limits.KiB), limits.MiB)
 	ranges := divide(all, max(1, rangeBytes/(len(all.data)/len(all.entries)+entrySize)), s.Workers)
-	return ordered.Each(s.Workers, ranges, func(n int, r span, turn ordered.Turn) error {
+	return ordered.Each(len(workers), ranges, func(n int, r span, turn ordered.Turn) error {
 		w := &workers[n]
 		if w.writer == nil {
 			w.writer = out.newWriter(2 * rangeBytes)
