@@ -3,6 +3,7 @@ package key
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -14,10 +15,26 @@ const (
 
 // AppendBytes appends b in a form that keeps byte order and is the prefix of no other.
 func AppendBytes(dst, b []byte) []byte {
+	if len(b) <= short && cap(b) >= short && cap(dst)-len(dst) >= short && copyShort(dst, b) >= len(b) {
+		return append(dst[:len(dst)+len(b)], endByte)
+	}
 	if len(b) >= 32 && bytes.IndexByte(b, endByte) < 0 && bytes.IndexByte(b, escapeByte) < 0 {
 		return append(append(dst, b...), endByte)
 	}
 	return appendString(dst, b, false)
+}
+
+// short is the size up to which a string is copied whole, whatever its length.
+const short = 16
+
+// copyShort copies the first short bytes of b's array past the end of dst, and
+// returns how many of them come before any endByte or escapeByte.
+func copyShort(dst, b []byte) int {
+	words := (*[short]byte)(b[:short])
+	*(*[short]byte)(dst[len(dst) : len(dst)+short]) = *words
+	low := bits.TrailingZeros64(below(binary.LittleEndian.Uint64(words[:8]), escapeByte+1)) / 8
+	high := bits.TrailingZeros64(below(binary.LittleEndian.Uint64(words[8:]), escapeByte+1)) / 8
+	return low + high&-(low/8)
 }
 
 // AppendReversed is AppendBytes for the opposite order.
@@ -71,6 +88,11 @@ func upperWord(word uint64) uint64 {
 
 // CutBytes undoes AppendBytes on the start of encoded, and appends the result to dst.
 func CutBytes(dst, encoded []byte) (_, rest []byte) {
+	if cap(encoded) >= short && cap(dst)-len(dst) >= short {
+		if n := copyShort(dst, encoded); n < short && encoded[n] == endByte {
+			return dst[:len(dst)+n], encoded[n+1:]
+		}
+	}
 	end := bytes.IndexByte(encoded, endByte)
 	b, rest := encoded[:end], encoded[end+1:]
 	for {

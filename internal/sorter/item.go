@@ -62,6 +62,11 @@ func newLayout(cfg Config) layout {
 // plain reports whether a line is its own item.
 func (l *layout) plain() bool { return l.key == nil && !l.reversed && l.framing != record.Pairs }
 
+// plainPairs reports whether an item is just a pair's key and value.
+func (l *layout) plainPairs() bool {
+	return l.key == nil && !l.reversed && !l.valuesReversed && l.framing == record.Pairs
+}
+
 // identity is the part of an item that decides whether two records count as equal.
 func (l *layout) identity(item []byte) []byte {
 	if l.numbered {
@@ -91,6 +96,10 @@ func (l *layout) encode(reuse *batch, block record.Block, position, step uint64)
 	}
 
 	data, rest := slices.Grow(reuse.data[:0], len(block.Data)+len(block.Data)/2), block.Data
+	if l.plainPairs() && block.Repeats == nil {
+		reuse.data, reuse.depth = l.encodePairs(data, rest, reuse.entries), l.header
+		return *reuse
+	}
 	for i := range reuse.entries {
 		counted := block.Repeats != nil && block.Repeats[i] > 1
 		if counted {
@@ -107,6 +116,23 @@ func (l *layout) encode(reuse *batch, block record.Block, position, step uint64)
 	loadPrefixes(data, reuse.entries, l.header)
 	reuse.data, reuse.depth = data, l.header
 	return *reuse
+}
+
+// encodePairs is the loop of encode for plainPairs, which is how most of a job's data arrives.
+func (l *layout) encodePairs(dst, pairs []byte, entries []entry) []byte {
+	for i := range entries {
+		start := len(dst)
+		text, value, rest := record.CutPair(pairs)
+		if l.verbatim {
+			dst = append(dst, pairs[:headerSize+len(text)]...)
+		} else {
+			dst = key.AppendBytes(dst, text)
+		}
+		dst, pairs = append(dst, value...), rest
+		entries[i] = entry{offset: uint32(start), size: uint32(len(dst) - start)}
+	}
+	loadPrefixes(dst, entries, l.header)
+	return dst
 }
 
 // appendItem appends the item of the first of records, and returns the other records.

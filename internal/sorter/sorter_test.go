@@ -27,6 +27,9 @@ var shapes = map[string]struct {
 	"all equal":   {50_000, func(*rand.Rand, int) string { return "the very same line, longer than a prefix" }},
 	"long prefix": {20_000, func(r *rand.Rand, _ int) string { return strings.Repeat("p", 300) + randomString(r, "abc", 12) }},
 	"staircase":   {2500, func(_ *rand.Rand, n int) string { return strings.Repeat("a", n*7%2500) + "b" }},
+	"shrinking stem": {60_000, func(r *rand.Rand, n int) string {
+		return "2027-\x00\x00-01 12:00"[:14-n/4000] + randomString(r, "\x00a", 9)
+	}},
 	"giants": {60, func(r *rand.Rand, _ int) string {
 		return strings.Repeat("g", testkit.Pick(r, 0, 10, 400_000)) + randomString(r, "abc", 3)
 	}},

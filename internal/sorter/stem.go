@@ -28,9 +28,23 @@ func (s *stem) skip(b *batch) {
 	if len(model) == 0 {
 		return
 	}
+	if len(model) <= prefixSize && allStartWith(b.entries, model) {
+		b.depth += len(model)
+		loadPrefixes(b.data, b.entries, b.depth)
+		return
+	}
 	shared := skipShared(b.data, b.entries, b.depth, model)
 	b.depth += shared
 	s.mu.Lock()
 	s.bytes = s.bytes[:min(len(s.bytes), shared)]
 	s.mu.Unlock()
+}
+
+// allStartWith tells from the cached prefixes alone, so start must fit one.
+func allStartWith(entries []entry, start []byte) bool {
+	model, differing, shortest := prefixOf(start), uint64(0), uint8(prefixSize)
+	for _, e := range entries {
+		differing, shortest = differing|(e.prefix^model), min(shortest, uint8(e.prefix))
+	}
+	return differing>>(64-8*len(start)) == 0 && int(shortest) >= len(start)
 }
