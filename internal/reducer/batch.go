@@ -48,11 +48,13 @@ func (b *batcher) fill(data []byte) (rest []byte) {
 	}
 	separator := k.separator[0]
 	lines, data := k.framing.Split(data, b.space[:])
-	for _, framed := range b.space[:lines] {
+	for i, framed := range b.space[:lines] {
 		if k.isBlank(framed) {
 			continue
 		}
-		b.space[n] = framed
+		if n < i {
+			b.space[n] = framed
+		}
 		line := k.trim(framed[:len(framed)-1])
 		if !k.firstField {
 			b.rests[n] = line

@@ -94,9 +94,11 @@ func (h *hasher) identify() [][]byte {
 	switch {
 	case h.keys.lineOrder: // with their separators, keys sort as their lines do
 		for i := range identities {
-			if identities[i] = h.names[i]; h.rests[i] != nil {
-				identities[i] = h.names[i][:len(h.names[i])+1]
+			name := h.names[uint8(i)]
+			if h.rests[uint8(i)] != nil {
+				name = name[:len(name)+1]
 			}
+			identities[i] = name
 		}
 	case h.keys.encoded():
 		h.encodings = h.encodings[:0]

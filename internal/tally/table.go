@@ -22,9 +22,11 @@ type Table struct {
 	keys   []byte   // end to end
 	ends   []uint32 // of each key in keys
 
-	probes [batchSize]slot
-	hashes [batchSize]uint64
-	warmth uint32 // keeps the loads that warm the cache from being optimised away
+	probes   [batchSize]slot
+	hashes   [batchSize]uint64
+	doubtful [batchSize]uint8
+	padded   [inlineSize]byte // for a key at the end of its array
+	warmth   uint32           // keeps the loads that warm the cache from being optimised away
 }
 
 // slot holds a key of up to inlineSize bytes padded with zeros, or a longer key's hash.
@@ -37,7 +39,7 @@ type slot struct {
 const (
 	inlineSize = 24
 	slotSize   = 32
-	batchSize  = 256
+	batchSize  = 256 // so that a uint8 indexes a batch without a check
 	firstSlots = 1 << 10
 )
 
@@ -62,8 +64,13 @@ func fold(x, y uint64) uint64 {
 	return high ^ low
 }
 
-func (s *slot) hash() uint64 {
-	return fold(fold(s.a^seeds[0], s.b^seeds[1])^seeds[2], s.c^seeds[3]+uint64(s.size))
+// differs is 0 if the slots hold the same short key, or long keys with the same hash.
+func (s *slot) differs(other *slot) uint64 {
+	return (s.a ^ other.a) | (s.b ^ other.b) | (s.c ^ other.c) | uint64(s.size^other.size)
+}
+
+func hash(a, b, c uint64, size uint32) uint64 {
+	return fold(fold(a^seeds[0], b^seeds[1])^seeds[2], c^seeds[3]+uint64(size))
 }
 
 // Lookup sets ids[i] to the number of keys[i], adding the keys that are new. It
@@ -86,40 +93,57 @@ func (t *Table) Lookup(keys [][]byte, ids []uint32) error {
 
 func (t *Table) prepare(keys [][]byte) {
 	for i, key := range keys {
-		probe := &t.probes[i%batchSize]
-		probe.size = uint32(len(key) + 1)
+		var a, b, c uint64
 		if len(key) > inlineSize {
-			probe.a, probe.b, probe.c = maphash.Bytes(longSeed, key), 0, 0
+			a = maphash.Bytes(longSeed, key)
 		} else {
-			mask := &masks[len(key)]
-			if cap(key) < inlineSize {
-				var padded [inlineSize]byte
-				copy(padded[:], key)
-				key = padded[:]
+			words, mask := &t.padded, &masks[len(key)]
+			if cap(key) >= inlineSize {
+				words = (*[inlineSize]byte)(key[:inlineSize])
+			} else {
+				copy(words[:], key)
 			}
-			key = key[:inlineSize]
-			probe.a = binary.LittleEndian.Uint64(key) & mask[0]
-			probe.b = binary.LittleEndian.Uint64(key[8:]) & mask[1]
-			probe.c = binary.LittleEndian.Uint64(key[16:]) & mask[2]
+			a = binary.LittleEndian.Uint64(words[:]) & mask[0]
+			b = binary.LittleEndian.Uint64(words[8:]) & mask[1]
+			c = binary.LittleEndian.Uint64(words[16:]) & mask[2]
 		}
-		t.hashes[i%batchSize] = probe.hash()
+		probe, size := &t.probes[uint8(i)], uint32(len(key)+1)
+		probe.a, probe.b, probe.c, probe.size = a, b, c, size
+		t.hashes[uint8(i)] = hash(a, b, c, size)
 	}
-	// A loop with no unpredictable branch lets the processor wait for all its misses together.
+}
+
+// guess gives each key the id in its first slot, and returns the keys for which that
+// may be wrong. Its loops have no unpredictable branch, so the processor waits for
+// all their misses together.
+func (t *Table) guess(ids []uint32) (doubtful []uint8) {
 	slots, warmth := t.slots, uint32(0)
-	for _, hash := range t.hashes[:len(keys)] {
-		warmth += slots[hash&uint64(len(slots)-1)].size
+	mask := uint64(len(slots) - 1)
+	for _, at := range t.hashes[:len(ids)] {
+		warmth += slots[at&mask].size
 	}
 	t.warmth = warmth
+	var doubts [batchSize]uint8 // 0 or 1
+	for i := range ids {
+		s := &slots[t.hashes[uint8(i)]&mask]
+		doubt := s.differs(&t.probes[uint8(i)]) | uint64(inlineSize+1-s.size)>>31
+		ids[i], doubts[uint8(i)] = s.id, uint8((doubt|-doubt)>>63)
+	}
+	n := 0
+	for i, doubt := range doubts[:len(ids)] {
+		t.doubtful[uint8(n)] = uint8(i)
+		n += int(doubt)
+	}
+	return t.doubtful[:n]
 }
 
 func (t *Table) find(keys [][]byte, ids []uint32) {
 	slots := t.slots
-	for i := range ids {
-		probe := &t.probes[i%batchSize]
-		for at := t.hashes[i%batchSize]; ; at++ {
+	for _, i := range t.guess(ids) {
+		probe := &t.probes[i]
+		for at := t.hashes[i]; ; at++ {
 			s := &slots[at&uint64(len(slots)-1)]
-			if (s.a^probe.a)|(s.b^probe.b)|(s.c^probe.c)|uint64(s.size^probe.size) == 0 &&
-				(s.size <= inlineSize+1 || bytes.Equal(t.Key(int(s.id)), keys[i])) {
+			if s.differs(probe) == 0 && (s.size <= inlineSize+1 || bytes.Equal(t.Key(int(s.id)), keys[i])) {
 				ids[i] = s.id
 				break
 			}
@@ -150,14 +174,19 @@ func (t *Table) grow() error {
 	}
 	slots := arena.View[slot](memory.Bytes)
 	clear(slots) // a page that is read before it is written faults twice
-	for i := range t.slots {
-		if old := &t.slots[i]; old.size != 0 {
-			at := old.hash()
-			for slots[at&uint64(len(slots)-1)].size != 0 {
-				at++
-			}
-			slots[at&uint64(len(slots)-1)] = *old
+	// Whether a slot is in use cannot be predicted, so those that are move together first.
+	used := 0
+	for _, s := range t.slots {
+		t.slots[used] = s
+		used += int(min(s.size, 1))
+	}
+	for i := range t.slots[:used] {
+		old := &t.slots[i]
+		at := hash(old.a, old.b, old.c, old.size)
+		for slots[at&uint64(len(slots)-1)].size != 0 {
+			at++
 		}
+		slots[at&uint64(len(slots)-1)] = *old
 	}
 	t.memory.Free()
 	t.slots, t.memory = slots, memory
