@@ -193,13 +193,15 @@ func smallRows() (rows []row) {
 		if f.name == "pipemap" {
 			start.peers[0].name, start.peers[0].command = "an empty Go program, and cat", "./empty-go; cat 1k >out"
 		}
-		megabyte := row{id: "1mb-" + f.name, work: "1 MB through `" + f.name + "`", inputs: []string{"1m"}, repeats: 20, ours: us("in=1m; " + f.command)}
+		megabyte := row{id: "1mb-" + f.name, work: "1 MB, sorted, through `" + f.name + "`", inputs: []string{"1m"}, repeats: 20, ours: us("in=1m; " + f.command)}
 		if f.peer != "" {
 			megabyte.target, megabyte.peers = 1, []contender{{name: f.peer, command: "in=1m; " + f.peerCommand}}
 		}
 		rows = append(rows, start, megabyte)
 	}
-	return append(rows, row{
+	unsorted := sortRow("1mb", "1 MB, unsorted, through `extsort`", "1m-unsorted", "")
+	unsorted.repeats = 20
+	return append(rows, unsorted, row{
 		id: "small-job", work: "`streamjob` on two lines", inputs: []string{"two-lines"}, under: 50 * time.Millisecond, ours: wordCount("two-lines"),
 	})
 }

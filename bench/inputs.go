@@ -59,6 +59,7 @@ var derived = map[string]struct{ from, command string }{
 	"1000-keys":    {"zipf", "awk '{ print NR % 1000 \"\\t\" $1 } NR == 200000 { exit }' zipf | extsort >new"},
 	"1k":           {"zipf", "head -n 120 zipf | extsort >new"},
 	"1m":           {"zipf", "head -n 120000 zipf | extsort >new"},
+	"1m-unsorted":  {"zipf", "head -n 120000 zipf >new"},
 	"two-lines":    {"", `printf 'a b\nb c\n' >new`},
 	"empty-go":     {"", `printf 'package main\nfunc main() {}\n' >empty.go; go build -o new empty.go`},
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -49,6 +51,7 @@ const gracePeriod = 30 * time.Second
 
 // Main parses the process's arguments into options, runs them and exits.
 func Main(command Command, options Options) {
+	delayFirstCollection()
 	ctx, cancel := context.WithCancel(context.Background())
 	done, listening := make(chan error, 1), make(chan struct{})
 	// Parsing and setting up signals each take a good part of start-up, so they overlap.
@@ -81,6 +84,13 @@ func Main(command Command, options Options) {
 		cleanup.Run()
 		dieOf(sig.(syscall.Signal))
 	}
+}
+
+// delayFirstCollection lets the heap reach 12 MiB rather than 4 before it is first
+// collected, so that small work ends without a collection.
+func delayFirstCollection() {
+	usual := debug.SetGCPercent(300)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 // listen returns the signals that end a command.
