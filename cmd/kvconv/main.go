@@ -11,7 +11,6 @@ import (
 	"pipemr/internal/format"
 	"pipemr/internal/input"
 	"pipemr/internal/progress"
-	"pipemr/internal/record"
 	"pipemr/internal/stats"
 )
 
@@ -81,11 +80,7 @@ func (o *options) convert(sink io.Writer, files []input.File, collector *stats.C
 		} else {
 			out.SetSource(in.Format)
 		}
-		err = record.Each(in, func(block record.Block) error {
-			collector.AddInput(block.Total())
-			collector.AddOutput(block.Total())
-			return out.WriteBlock(block)
-		})
+		err = filter.Convert(out, in, file, collector)
 		if _ = in.Close(); err != nil { // it was only read
 			return err
 		}

@@ -42,21 +42,33 @@ func NewWriter(stream io.Writer, from, to Spec) *Writer {
 func (w *Writer) SetSource(from Spec) { w.converter = NewConverter(from, w.to) }
 
 // WriteBlock converts and writes a block. It keeps no reference to it.
-func (w *Writer) WriteBlock(block record.Block) (err error) {
-	data := block.Data
-	if !w.converter.Identity() {
-		if w.buf, err = w.converter.Append(w.buf[:0], block); err != nil {
-			return err
-		}
-		data = w.buf
-		if !w.started && w.to.willBeCleaned() && startsWithMark(data) {
-			return w.converter.refusal(block.Start, cleanedAway{errors.New("the first line would start with a byte order mark, which readers drop")})
-		}
+func (w *Writer) WriteBlock(block record.Block) error {
+	data, err := w.Convert(&w.buf, block)
+	if err != nil {
+		return err
+	}
+	return w.WriteConverted(block, data)
+}
+
+// Convert is the part of WriteBlock that several goroutines may do at once. The
+// result is block's own data, or *space.
+func (w *Writer) Convert(space *[]byte, block record.Block) (data []byte, err error) {
+	if w.converter.Identity() {
+		return block.Data, nil
+	}
+	*space, err = w.converter.Append((*space)[:0], block)
+	return *space, err
+}
+
+// WriteConverted writes what Convert made of block.
+func (w *Writer) WriteConverted(block record.Block, data []byte) error {
+	if !w.started && !w.converter.Identity() && w.to.willBeCleaned() && startsWithMark(data) {
+		return w.converter.refusal(block.Start, cleanedAway{errors.New("the first line would start with a byte order mark, which readers drop")})
 	}
 	if w.started = true; w.seq != nil {
 		return w.seq.WritePairs(data)
 	}
-	_, err = w.stream.Write(data)
+	_, err := w.stream.Write(data)
 	return err
 }
 
