@@ -24,7 +24,10 @@ shift 4
 staging=$(mktemp -d "$(dirname -- "$output")/.cluster-run.XXXXXXXXXX")
 parts=$staging/$(basename -- "$output")
 work=/tmp/${staging##*/.} # the job's folder on every host
-trap 'rm -rf -- "$staging"; slaves --hostnames "$hosts" rm -rf "$work" >&2 || true' EXIT
+tidy() { if [[ -d $staging ]]; then slaves --hostnames "$hosts" rm -rf "$work" >&2 || true; rm -rf -- "$staging"; fi; }
+trap tidy EXIT
+# SIGKILL runs no trap, so a process outside our group waits for all of ours to close a pipe.
+exec 9> >(exec >/dev/null 2>&1; set -m; { cat; tidy; } <&0 &)
 
 # host N: the host for task N.
 host() { sed -n "$(($1 % count + 1))p" <<<"$hosts"; }
