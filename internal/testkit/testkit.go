@@ -8,9 +8,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -31,6 +33,12 @@ func Main(m *testing.M) {
 	}
 	_ = os.Setenv("PATH", filepath.Join(Root(), "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 	_ = os.Setenv("LC_ALL", "C")
+	// Children inherit the ignoring of a signal, as under nohup, but not its handler.
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 	os.Exit(m.Run())
 }
 
