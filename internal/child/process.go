@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"pipemr/internal/cleanup"
+	"pipemr/internal/limits"
 	"pipemr/internal/shell"
 )
 
@@ -72,6 +73,7 @@ func (c Command) Start(setup Setup) (*Process, error) {
 		return nil, startError(c.Args[0], err)
 	}
 	line.attach(pid)
+	limits.ExpectBlocking()
 	p := &Process{Pid: pid, name: c.Args[0], lifeline: line}
 	p.forget = cleanup.Add(p.Kill)
 	return p, nil

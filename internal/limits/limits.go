@@ -12,7 +12,14 @@ import (
 )
 
 // CPUs is the number of cores that the affinity mask and the cgroup allow.
-func CPUs() int { return runtime.GOMAXPROCS(0) }
+func CPUs() int { return cpus }
+
+var cpus = runtime.GOMAXPROCS(0)
+
+// ExpectBlocking lets Go run more threads than there are cores. A goroutine that
+// waits in a system call, as for a child or its pipes, keeps its place among the
+// running ones until the runtime notices, and meanwhile a core stands idle.
+var ExpectBlocking = sync.OnceFunc(func() { runtime.GOMAXPROCS(4 * cpus) })
 
 // Memory is the machine's memory, or the cgroup's limit if that is lower.
 var Memory = sync.OnceValue(func() Size {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -14,6 +13,7 @@ import (
 	"pipemr/internal/hadoopfs"
 	"pipemr/internal/input"
 	"pipemr/internal/job/splits"
+	"pipemr/internal/limits"
 )
 
 // List implements job.Lister for input that is on the hosts. A pattern need only
@@ -101,7 +101,7 @@ func (s *server) hash(ctx context.Context, all []splits.Split) {
 	var hasher splits.Hasher
 	var mu sync.Mutex
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(limits.CPUs())
 	for i, split := range all {
 		group.Go(func() error {
 			digest, witness, _ := hasher.Digest(ctx, split)
