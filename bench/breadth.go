@@ -26,6 +26,13 @@ func breadthRows() []row {
 	words := func(id, work string, ours contender) row {
 		return row{id: id, work: work, inputs: []string{"prose"}, target: 1, ours: anyOrder(ours), peers: []contender{parallelWordCount(mapper, reducer)}}
 	}
+	merged := func(id, work, folder string) row {
+		files := " " + folder + "/* >out"
+		return row{
+			id: id, work: work, inputs: []string{folder}, target: 1, ours: us("extsort -m" + files),
+			peers: []contender{{name: "sort -m", command: "sort -m --batch-size=500" + files}, {name: "sort -m", command: "sort -m" + files}},
+		}
+	}
 	rerun := func(id, work, input, mapper string) row {
 		command := "streamjob --quiet -output out --cache cache -input logs " + shell.Join("-mapper", mapper, "-combiner", reducer, "-reducer", reducer)
 		return row{
@@ -55,9 +62,11 @@ func breadthRows() []row {
 		sortRow("h", "Sort `-k3,3h`, 50 MB", "measures", "-k3,3h"),
 		sortRow("V", "Sort `-k4,4V`, 50 MB", "measures", "-k4,4V"),
 		{
-			id: "sort-m", work: "Merge 500 files, 200 MB", inputs: []string{"500-sorted"}, target: 1, ours: us("extsort -m 500-sorted/* >out"),
-			peers: []contender{{name: "sort -m", command: "sort -m --batch-size=500 500-sorted/* >out"}, {name: "sort -m", command: "sort -m 500-sorted/* >out"}},
+			id: "sort-c", work: "Check the order of 100 MB of Zipf words", inputs: []string{"zipf-sorted"}, target: 1,
+			ours: us("extsort -c zipf-sorted >out"), peers: []contender{{name: "sort -c", command: "sort -c zipf-sorted >out"}},
 		},
+		merged("sort-m", "Merge 500 files, 200 MB", "500-sorted"),
+		merged("sort-m8", "Merge 8 files, 100 MB of Zipf words", "8-sorted"),
 		{
 			id: "spill-1g", work: "Sort 1 GB, `-S 64M`", inputs: []string{"random-1g"}, target: 1, memory: 96,
 			ours: us("extsort -S 64M random-1g >out"), peers: gnuSort("SORT random-1g >out", "64M"),

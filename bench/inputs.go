@@ -52,6 +52,7 @@ var derived = map[string]struct{ from, command string }{
 	"pairs.tb":     {"pairs", "kvconv --from text --to typedbytes pairs >new"},
 	"pairs.seq":    {"pairs", "kvconv --from text --to seq pairs >new"},
 	"500-sorted":   {"sorted", "pipesplit -n 500 --round-robin sorted -o new"},
+	"8-sorted":     {"zipf-sorted", "pipesplit -n 8 --round-robin zipf-sorted -o new"},
 	"3-parts":      {"pairs", "pipesplit -n 3 --round-robin pairs -o new"},
 	"10000-files":  {"measures", "pipesplit -n 10000 --round-robin measures -o new"},
 	"31-logs":      {"prose", "pipesplit -n 31 --round-robin prose -o new"},
