@@ -19,8 +19,8 @@ var (
 )
 
 // Hold keeps the process from ending until release is called, so that no signal
-// comes between making a thing and registering its undo. If the process is already
-// ending it never returns. Calls must not nest.
+// comes between making a thing and registering its undo, or undoes one that is being
+// published. If the process is already ending it never returns. Calls must not nest.
 func Hold() (release func()) {
 	making.RLock()
 	return making.RUnlock

@@ -51,5 +51,6 @@ func (c *Client) Get(ctx context.Context, sources []string, target string) error
 			return err
 		}
 	}
-	return tree.Merge(staging.Path, target)
+	// Not the path that Move resolves: a link at target is replaced, like any other.
+	return staging.Move(func(from, _ string) error { return tree.Merge(from, target) })
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"pipemr/internal/cleanup"
 )
 
 // Folder is an output folder that appears by one rename. While it is being
@@ -94,43 +96,49 @@ func syncPath(path string) error {
 }
 
 // Commit makes the folder appear. The target must be missing or empty.
-func (f *Folder) Commit() error {
-	if old, err := os.Stat(f.target); err == nil {
-		_ = os.Chmod(f.Path, old.Mode()) // some file systems have no modes
-	}
-	return f.finish(syscall.Rename(f.Path, f.target))
-}
+func (f *Folder) Commit() error { return f.publish(syscall.Rename) }
 
 // Replace makes the folder appear in place of the target, which is removed.
-func (f *Folder) Replace() error {
-	old, err := os.Stat(f.target)
-	if err != nil {
-		return f.Commit()
+func (f *Folder) Replace() error { return f.publish(swap) }
+
+// swap puts from at to, and whatever was there at from.
+func swap(from, to string) error {
+	if _, err := os.Stat(to); err != nil {
+		return syscall.Rename(from, to)
 	}
-	_ = os.Chmod(f.Path, old.Mode())
-	err = exchange(f.Path, f.target)
+	err := exchange(from, to)
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		// NFS cannot swap. The old folder waits outside Private, where no sweep
 		// would take it if we died between the two renames.
-		aside := fmt.Sprintf("%s.old-%d", f.target, time.Now().UnixNano())
-		if err = os.Rename(f.target, aside); err == nil {
-			if err = os.Rename(f.Path, f.target); err == nil {
-				_ = os.Rename(aside, f.Path)
+		aside := fmt.Sprintf("%s.old-%d", to, time.Now().UnixNano())
+		if err = os.Rename(to, aside); err == nil {
+			if err = os.Rename(from, to); err == nil {
+				_ = os.Rename(aside, from)
 			} else {
-				_ = os.Rename(aside, f.target)
+				_ = os.Rename(aside, to)
 			}
 		}
 	}
-	return f.finish(err)
+	return err
 }
 
-func (f *Folder) finish(err error) error {
+func (f *Folder) publish(move func(from, to string) error) error {
 	defer f.Discard()
-	if err != nil {
+	if old, err := os.Stat(f.target); err == nil {
+		_ = os.Chmod(f.Path, old.Mode()) // some file systems have no modes
+	}
+	if err := f.Move(move); err != nil {
 		return fmt.Errorf("publish %s: %w", f.name, Cause(err))
 	}
 	_ = syncPath(filepath.Dir(f.target)) // the parent need not be readable
 	return nil
+}
+
+// Move calls move with Path and the target. A signal empties Path, so one that
+// comes meanwhile waits, and after one Move never starts.
+func (f *Folder) Move(move func(from, to string) error) error {
+	defer cleanup.Hold()()
+	return move(f.Path, f.target)
 }
 
 // Discard drops the folder unless it was committed. It is safe to defer.
