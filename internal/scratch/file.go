@@ -165,10 +165,10 @@ func (f *File) Commit() error {
 
 // Discard drops the file unless it was committed. It is safe to defer.
 func (f *File) Discard() {
-	f.forget()
 	if !f.Direct() && stillAt(f.file, f.staging) {
 		_ = os.Remove(f.staging)
 	}
+	f.forget()
 	_ = f.file.Close()
 }
 

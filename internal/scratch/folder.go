@@ -49,6 +49,7 @@ func CreateFolder(path string) (*Folder, error) {
 	host, _ := os.Hostname()
 	owner := fmt.Sprintf(": %s, pid %d on %s, started %s\n",
 		filepath.Base(os.Args[0]), os.Getpid(), host, time.Now().Format(time.DateTime))
+	defer cleanup.Hold()() // a folder that gains files cannot be removed
 	if err := errors.Join(os.WriteFile(filepath.Join(staging, ownerFile), []byte(owner), 0o600), os.Mkdir(f.Path, 0o777)); err != nil {
 		f.Discard()
 		return nil, fmt.Errorf("create %s: %w", path, Cause(err))
