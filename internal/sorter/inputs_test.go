@@ -11,7 +11,6 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"pipemr/internal/key"
 	"pipemr/internal/limits"
 	"pipemr/internal/record"
 	"pipemr/internal/testkit"
@@ -19,7 +18,7 @@ import (
 
 func opener(r io.Reader, framing record.Framing) record.Opener {
 	return func() (record.Source, io.Closer, error) {
-		return record.NewReader(r, framing, record.Position{Name: "test", Record: 1}, 0), io.NopCloser(r), nil
+		return readerSource(r, framing), io.NopCloser(r), nil
 	}
 }
 
@@ -39,15 +38,8 @@ func TestMergeDependsOnlyOnTheInputs(t *testing.T) {
 	for name, shape := range shapes {
 		for seed := range uint64(5) {
 			r := rand.New(rand.NewPCG(seed, uint64(shape.count)))
-			cfg := Config{
-				Framing: testkit.Pick(r, record.Lines, record.Pairs),
-				Reverse: r.IntN(3) == 0, Stable: r.IntN(3) == 0, Unique: r.IntN(4) == 0,
-				Memory:  testkit.Pick(r, 700*limits.KiB, 256*limits.MiB),
-				Workers: 2 + r.IntN(10), TempDir: t.TempDir(),
-			}
-			if r.IntN(3) == 0 {
-				cfg.Key = func(dst, text []byte) []byte { return key.AppendBytes(dst, text[max(len(text)-1, 0):]) }
-			}
+			cfg := randomConfig(t, r, testkit.Pick(r, 700*limits.KiB, 256*limits.MiB))
+			cfg.Workers = 2 + r.IntN(10) // some have more than mostBranches
 			parts := make([][]pair, 2+r.IntN(20))
 			for n := range shape.count {
 				i := r.IntN(len(parts) - 1) // the last stays empty

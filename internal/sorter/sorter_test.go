@@ -81,23 +81,31 @@ func model(pairs []pair, cfg Config) []pair {
 	return pairs
 }
 
+func randomConfig(t *testing.T, r *rand.Rand, memory int) Config {
+	cfg := Config{
+		Framing: testkit.Pick(r, record.Lines, record.Pairs),
+		Reverse: r.IntN(3) == 0, Stable: r.IntN(4) == 0, Unique: r.IntN(4) == 0,
+		Memory: memory, Workers: 1 + r.IntN(8), TempDir: t.TempDir(),
+	}
+	if r.IntN(3) == 0 {
+		cfg.Key = func(dst, text []byte) []byte { return key.AppendBytes(dst, text[max(len(text)-1, 0):]) }
+	}
+	return cfg
+}
+
 func source(data []byte, framing record.Framing) record.Source {
-	return record.NewReader(bytes.NewReader(data), framing, record.Position{Name: "test", Record: 1}, 0)
+	return readerSource(bytes.NewReader(data), framing)
+}
+
+func readerSource(r io.Reader, framing record.Framing) record.Source {
+	return record.NewReader(r, framing, record.Position{Name: "test", Record: 1}, 0)
 }
 
 func TestOutputDependsOnlyOnTheInput(t *testing.T) {
 	for name, shape := range shapes {
 		for seed := range uint64(12) {
 			r := rand.New(rand.NewPCG(seed, uint64(shape.count)))
-			cfg := Config{
-				Framing: testkit.Pick(r, record.Lines, record.Pairs),
-				Reverse: r.IntN(3) == 0, Stable: r.IntN(4) == 0, Unique: r.IntN(4) == 0,
-				Memory:  []int{1, 700 * limits.KiB, 3 * limits.MiB, 256 * limits.MiB}[seed%4],
-				Workers: 1 + r.IntN(8), TempDir: t.TempDir(),
-			}
-			if r.IntN(3) == 0 {
-				cfg.Key = func(dst, text []byte) []byte { return key.AppendBytes(dst, text[max(len(text)-1, 0):]) }
-			}
+			cfg := randomConfig(t, r, []int{1, 700 * limits.KiB, 3 * limits.MiB, 256 * limits.MiB}[seed%4])
 			cfg.PrefixFree = cfg.Framing == record.Pairs && seed%3 == 0
 			pairs := make([]pair, shape.count)
 			for n := range pairs {
