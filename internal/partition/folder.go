@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"pipemr/internal/cleanup"
 	"pipemr/internal/format"
 	"pipemr/internal/limits"
 	"pipemr/internal/record"
@@ -100,7 +99,6 @@ func (f *Folder) file(part int) (*partFile, error) {
 	name := f.name(part)
 	p := &partFile{path: filepath.Join(f.staged.Path, name), shown: filepath.Join(f.path, name)}
 	p.writer = format.NewWriter(p, f.from, f.to)
-	defer cleanup.Hold()() // a folder that gains files cannot be removed
 	// O_EXCL catches two keys that a file system which ignores case takes for one.
 	file, err := os.OpenFile(p.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {

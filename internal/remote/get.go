@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"pipemr/internal/cleanup"
 	"pipemr/internal/scratch"
 	"pipemr/internal/tree"
 )
@@ -51,6 +52,6 @@ func (c *Client) Get(ctx context.Context, sources []string, target string) error
 			return err
 		}
 	}
-	// Not the path that Move resolves: a link at target is replaced, like any other.
-	return staging.Move(func(from, _ string) error { return tree.Merge(from, target) })
+	defer cleanup.Hold()() // a signal would be emptying what we move
+	return tree.Merge(staging.Path, target)
 }

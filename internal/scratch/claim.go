@@ -98,7 +98,12 @@ func RemoveAll(path string) error {
 		}
 		return nil
 	})
-	return os.RemoveAll(path)
+	err := os.RemoveAll(path)
+	// After a signal, other goroutines add files until the folder is gone.
+	for try := 0; try < 100 && errors.Is(err, syscall.ENOTEMPTY); try++ {
+		err = os.RemoveAll(path)
+	}
+	return err
 }
 
 // Cause strips the operation and path from a file system error, for messages

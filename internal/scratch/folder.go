@@ -49,7 +49,6 @@ func CreateFolder(path string) (*Folder, error) {
 	host, _ := os.Hostname()
 	owner := fmt.Sprintf(": %s, pid %d on %s, started %s\n",
 		filepath.Base(os.Args[0]), os.Getpid(), host, time.Now().Format(time.DateTime))
-	defer cleanup.Hold()() // a folder that gains files cannot be removed
 	if err := errors.Join(os.WriteFile(filepath.Join(staging, ownerFile), []byte(owner), 0o600), os.Mkdir(f.Path, 0o777)); err != nil {
 		f.Discard()
 		return nil, fmt.Errorf("create %s: %w", path, Cause(err))
@@ -128,18 +127,13 @@ func (f *Folder) publish(move func(from, to string) error) error {
 	if old, err := os.Stat(f.target); err == nil {
 		_ = os.Chmod(f.Path, old.Mode()) // some file systems have no modes
 	}
-	if err := f.Move(move); err != nil {
+	release := cleanup.Hold() // a signal would be emptying what we move
+	err := move(f.Path, f.target)
+	if release(); err != nil {
 		return fmt.Errorf("publish %s: %w", f.name, Cause(err))
 	}
 	_ = syncPath(filepath.Dir(f.target)) // the parent need not be readable
 	return nil
-}
-
-// Move calls move with Path and the target. A signal empties Path, so one that
-// comes meanwhile waits, and after one Move never starts.
-func (f *Folder) Move(move func(from, to string) error) error {
-	defer cleanup.Hold()()
-	return move(f.Path, f.target)
 }
 
 // Discard drops the folder unless it was committed. It is safe to defer.
